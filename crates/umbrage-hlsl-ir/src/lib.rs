@@ -35,7 +35,7 @@ mod verify;
 
 pub use constants::evaluate;
 pub use ir::*;
-pub use layout::Layout;
+pub use layout::{AlignedLayout, Layout};
 pub use options::{Options, VulkanOptions};
 pub use pipeline::{Observer, Pass, lower, lower_expression};
 pub use register_model::{RegisterModel, ResourceSource, Steered, UnboundResource, Uniforms, VaryingRow};

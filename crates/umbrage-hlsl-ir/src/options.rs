@@ -5,6 +5,7 @@ use umbrage_interface::{BufferLayout, Conventions};
 use umbrage_vsir::Capabilities;
 
 use crate::RegisterModel;
+use crate::layout::{AlignedLayout, BufferUse, Layout};
 
 /// How to lower an entry point.
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Options {
     pub capabilities: Capabilities,
     /// What shapes the interface, if it is for Vulkan.
     pub vulkan: Option<VulkanOptions>,
+    /// In model 5.0, where each element of an array of resources is otherwise a resource of its own, the array is one.
+    pub keeps_resource_arrays: bool,
     /// Who gives out registers, which a language with constant registers needs.
     pub register_model: Option<&'static dyn RegisterModel>,
     /// FXC's `-Gis`: no rewrite may change a float result.
@@ -76,6 +79,7 @@ impl Options {
             language: Language::default().at(profile.model),
             capabilities: Capabilities::byte_code(profile),
             vulkan: None,
+            keeps_resource_arrays: false,
             register_model: None,
             ieee_strict: false,
             skip_optimisation: false,
@@ -85,6 +89,35 @@ impl Options {
             resources_may_alias: false,
             verify: cfg!(debug_assertions),
             arguments: Vec::new(),
+        }
+    }
+
+    /// Whether the target declares buffers with their types. Constant registers have none.
+    pub(crate) fn has_typed_buffers(&self) -> bool {
+        self.vulkan.is_some() && !self.language.has(Rule::ConstantRegisters)
+    }
+
+    /// The rule that lays typed buffers out.
+    pub(crate) fn buffer_layout(&self) -> Option<BufferLayout> {
+        let is_dxc = self.conventions() == Conventions::Dxc;
+        let default = if is_dxc { BufferLayout::Relaxed } else { BufferLayout::Direct3d };
+        Some(self.vulkan.filter(|_| self.has_typed_buffers())?.layout.unwrap_or(default))
+    }
+
+    /// Where the components of a buffer's contents lie.
+    pub(crate) fn layout_of(&self, buffer: BufferUse) -> Layout {
+        let is_dxc = self.conventions() == Conventions::Dxc;
+        let aligned = |is_relaxed| AlignedLayout { is_extended: buffer == BufferUse::Constant, is_relaxed };
+        match (self.buffer_layout().unwrap_or(BufferLayout::Direct3d), buffer) {
+            _ if self.language.has(Rule::ConstantRegisters) && buffer != BufferUse::Structured => {
+                Layout::Registers
+            }
+            (BufferLayout::Relaxed, _) => Layout::Aligned(aligned(true)),
+            (BufferLayout::OpenGl, _) => Layout::Aligned(aligned(false)),
+            (BufferLayout::Scalar, _) | (_, BufferUse::Structured) => Layout::Packed,
+            (_, BufferUse::PushConstants) if is_dxc => Layout::Packed,
+            _ if is_dxc => Layout::MixedRows,
+            _ => Layout::Rows,
         }
     }
 

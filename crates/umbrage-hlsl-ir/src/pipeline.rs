@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use umbrage_base::{Diagnostic, Rule, Span};
+use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_vsir::{Program, passes};
 
 use crate::analysis::{Indexable, Liveness, Reach};
@@ -51,8 +51,20 @@ fn run(
     require_register_model(options)?;
     let crate::Function { result, span, .. } = module.functions[entry];
     let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == TypeId::VOID;
-    let entry = separate_varyings(module, entry, options)?;
-    lower_entry(module, entry, passes_through.then_some(span), options, warnings, observe)
+    let (wrapper, earlier) = (separate_varyings(module, entry, options)?, warnings.len());
+    match lower_entry(module, wrapper, passes_through.then_some(span), options, warnings, observe) {
+        // Vulkan can index an array of resources in any model, once the array is one binding.
+        Err(error)
+            if error.code == codes::OBJECT_NOT_CONSTANT
+                && options.has_typed_buffers()
+                && options.profile.model == Model::V5_0
+                && !options.keeps_resource_arrays =>
+        {
+            warnings.truncate(earlier);
+            run(module, entry, &Options { keeps_resource_arrays: true, ..options.clone() }, warnings, observe)
+        }
+        result => result,
+    }
 }
 
 /// Lowers an expression of numbers as a vertex shader that has an output for each of its components.

@@ -13,6 +13,7 @@
 
 #![warn(missing_docs)]
 
+mod block;
 mod buffer;
 mod linkage;
 mod locations;
@@ -21,6 +22,7 @@ mod signature;
 mod state;
 mod vulkan;
 
+pub use block::{BlockMember, BlockStruct, BlockType};
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
 pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
 pub use locations::{VulkanVarying, WhichSignature};
@@ -34,7 +36,10 @@ pub use state::{
 };
 pub use umbrage_base as base;
 use umbrage_base::Profile;
-pub use vulkan::{BufferLayout, Conventions, FragmentTestMode, SpecialisationConstant, VulkanBuiltin};
+pub use vulkan::{
+    BufferLayout, Conventions, Declaration, DeclarationKind, FragmentTestMode, SpecialisationConstant,
+    VulkanBuiltin,
+};
 
 /// All that a host must know to bind and run one shader.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +64,10 @@ pub struct Interface {
     pub linkage: ClassLinkage,
     /// The rules that it follows as a module for Vulkan.
     pub conventions: Conventions,
+    /// The rule that laid its buffers out, if it is from HLSL and for Vulkan.
+    pub layout: Option<BufferLayout>,
+    /// For Vulkan: each resource that its source declares, used or not, in the order in which DXC binds them.
+    pub declarations: Vec<Declaration>,
     /// Those that the source declares, used or not.
     pub specialisation_constants: Vec<SpecialisationConstant>,
 }
@@ -77,6 +86,8 @@ impl Interface {
             flags: ShaderFlags::empty(),
             linkage: ClassLinkage::default(),
             conventions: Conventions::Direct3d,
+            layout: None,
+            declarations: Vec::new(),
             specialisation_constants: Vec::new(),
         }
     }

@@ -165,6 +165,8 @@ bitflags::bitflags! {
 pub struct VulkanHints {
     /// The descriptor set and the binding.
     pub binding: Option<(u32, u32)>,
+    /// Whether the attribute gives no set, so that the default one stands for the 0 in `binding`.
+    pub omits_set: bool,
     /// The binding of a UAV's counter.
     pub counter_binding: Option<u32>,
     /// Whether this constant buffer is the push constants.
@@ -208,6 +210,10 @@ pub struct Resource {
     pub flags: ResourceFlags,
     /// What its `[[vk::...]]` attributes say.
     pub vulkan: VulkanHints,
+    /// Its index in [`Interface::declarations`](crate::Interface), and which of that one's bindings it takes.
+    pub declaration: Option<(u32, u32)>,
+    /// For a typed target, the contents of a constant, texture or structured buffer.
+    pub block: Option<std::sync::Arc<crate::BlockStruct>>,
 }
 
 impl Resource {
@@ -228,6 +234,8 @@ impl Resource {
             constant_registers: None,
             flags: ResourceFlags::empty(),
             vulkan: VulkanHints::default(),
+            declaration: None,
+            block: None,
         }
     }
 }

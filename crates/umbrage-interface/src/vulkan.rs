@@ -1,5 +1,9 @@
 //! What only a Vulkan host sees.
 
+use umbrage_base::Span;
+
+use crate::{RegisterClass, VulkanHints};
+
 umbrage_base::named_enum! {
     /// Whose rules give a module for Vulkan its bindings, locations, layouts and corner cases.
     #[derive(Default)]
@@ -57,4 +61,34 @@ pub struct SpecialisationConstant {
     pub id: u32,
     /// Its type.
     pub ty: crate::BaseType,
+}
+
+/// What a source says about the place of a resource. One that the shader does not use still keeps others out of its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    /// Where it is in the source.
+    pub span: Span,
+    /// What sets it apart when bindings are given out.
+    pub kind: DeclarationKind,
+    /// The class of its registers.
+    pub class: RegisterClass,
+    /// The register that it chooses.
+    pub register: Option<u32>,
+    /// The register space that it chooses.
+    pub space: Option<u32>,
+    /// The neighbouring bindings that it takes, which are several for a struct of resources or a flattened array.
+    pub bindings: u32,
+    /// What its `[[vk::...]]` attributes say.
+    pub hints: VulkanHints,
+}
+
+/// What sets a [`Declaration`] apart when bindings are given out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeclarationKind {
+    /// Any other resource.
+    Plain,
+    /// The buffer of the globals that are in no `cbuffer`.
+    Globals,
+    /// An append or consume buffer, which has a counter even if it is unused.
+    Counted,
 }

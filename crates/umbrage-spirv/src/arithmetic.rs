@@ -153,7 +153,8 @@ fn form(op: Op) -> OpcodeTranslation {
         | Status | TextureSize | BufferSize | SampleCount | SamplePosition | Discard | Barrier | Emit
         | Cut | Message | Abort | HostConstant | Label | Goto | When | LoadShort | StoreShort
         | LoadVertexInput | ViewId | IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch
-        | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap | Noise => Other,
+        | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap | Noise
+        | ElementOffset => Other,
     }
 }
 

@@ -6,7 +6,6 @@ use spirv::Op as Spv;
 use umbrage_base::{Diagnostic, Model, Sources, Span, Stage};
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
-use crate::Options;
 use crate::control::SpirvConstruct;
 use crate::module::{Id, ModuleSection, SpirvModule};
 use crate::placed::Placed;
@@ -15,6 +14,7 @@ use crate::specialisation::SpecialisationConstants;
 use crate::usage::{FunctionUsage, ProgramUsage, function_usage, usage};
 use crate::values::SwizzledId;
 use crate::varyings::Varyings;
+use crate::{Binding, Options};
 
 pub(crate) struct SpirvEmitter<'a> {
     pub program: &'a Program,
@@ -55,6 +55,7 @@ impl<'a> SpirvEmitter<'a> {
     pub(crate) fn new(
         program: &'a Program,
         options: &'a Options,
+        bindings: Vec<Binding>,
         sources: Option<&'a Sources<'a>>,
         no_function: &'a Function,
     ) -> Self {
@@ -65,7 +66,7 @@ impl<'a> SpirvEmitter<'a> {
             stage: program.interface.profile.stage,
             module: SpirvModule::new(options.environment.under(program.interface.conventions), insts),
             usage: usage(program),
-            resources: DeclaredResources::new(program, options),
+            resources: DeclaredResources::new(program, bindings),
             layout: None,
             placed: Placed::default(),
             captures: Vec::new(),
@@ -140,8 +141,13 @@ impl<'a> SpirvEmitter<'a> {
             return self.arithmetic(inst, operands);
         }
         match inst.op {
-            // A handle is looked up where it is used, and the jumps to a `param` define it.
-            Nop | Resource | View | Shared | Param => self.values[self.position],
+            // A handle or an offset is looked up where it is used, and the jumps to a `param` define it.
+            Nop | Resource | View | Shared | ElementOffset | Param => self.values[self.position],
+            LoadUniform | LoadBuffer | StoreBuffer | LoadShort | StoreShort
+                if let Some(value) = self.access_members(inst, operands) =>
+            {
+                value
+            }
             Compose => self.compose(inst.ty, operands),
             LoadVariable | StoreVariable => self.access_variable(inst, operands),
             LoadInput | LoadOutput | LoadPatchConstant => self.load_varying(inst, operands),
@@ -191,8 +197,9 @@ impl<'a> SpirvEmitter<'a> {
         self.refusal.get_or_insert_with(|| Diagnostic::error(crate::MISMATCH, Span::NONE, why));
     }
 
+    /// A module from HLSL always has names, so that a host can reflect it.
     pub(crate) fn name(&mut self, id: Id, name: std::fmt::Arguments) {
-        if self.sources.is_some() {
+        if self.sources.is_some() || self.program.interface.layout.is_some() {
             self.module.text(ModuleSection::Names, Spv::Name, id, &name.to_string());
         }
     }

@@ -1,16 +1,17 @@
 //! Looks up what a handle names, which emits nothing, and dereferences it, which does.
 
 use spirv::{Capability, Decoration, Op as Spv, StorageClass};
-use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind};
+use umbrage_interface::{Dimension, RegisterClass, Resource};
 use umbrage_vsir::{Flags, Inst, Op, Operand};
 
+use crate::binding::DescriptorType;
 use crate::emitter::SpirvEmitter;
 use crate::image_types::is_multisampled;
-use crate::module::Id;
+use crate::module::{Id, OperandWords};
 use crate::pipeline::{SpaceAndRegister, slot};
 use crate::resources::{ResourceVariable, SecondVariable};
 use crate::usage::memory_index;
-use crate::{Environment, Options};
+use crate::{Binding, Environment, Options};
 
 /// What a handle names.
 #[derive(Clone, Copy)]
@@ -33,6 +34,8 @@ pub(crate) struct ResourceAccess<'a> {
     /// Its own register, unless an index that is not constant chooses it.
     pub slot: Option<SpaceAndRegister>,
     pub is_non_uniform: bool,
+    /// Another resource may be the same memory.
+    pub may_alias: bool,
 }
 
 impl ResourceAccess<'_> {
@@ -63,33 +66,25 @@ const DESCRIPTOR_INDEXING: &str = "SPV_EXT_descriptor_indexing";
 /// The capabilities to index an array of these resources: with a uniform value, and with any.
 fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability; 2] {
     use Capability::*;
-    let (kind, dimension) = match resource.kind.class() {
-        _ if options.has_words(resource) => (ResourceKind::RwRaw, Dimension::Buffer),
-        RegisterClass::ShaderResource if options.has_texels(resource) => {
-            (ResourceKind::Texture, Dimension::Buffer)
-        }
-        RegisterClass::UnorderedAccess if options.has_texels(resource) => {
-            (ResourceKind::RwTexture, Dimension::Buffer)
-        }
-        _ => (resource.kind, resource.dimension),
-    };
-    match (kind, dimension) {
-        (ResourceKind::ConstantBuffer, _) => {
+    match options.descriptor_type(resource) {
+        DescriptorType::UniformBuffer => {
             [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing]
         }
-        (ResourceKind::TextureBuffer, _) | (ResourceKind::Texture, Dimension::Buffer) => {
+        DescriptorType::UniformTexelBuffer => {
             [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing]
         }
-        (ResourceKind::Texture | ResourceKind::Sampler, _) => {
+        DescriptorType::Sampler | DescriptorType::SampledImage => {
             [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
         }
-        (ResourceKind::RwTexture, Dimension::Buffer) => {
+        DescriptorType::StorageTexelBuffer => {
             [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
         }
-        (ResourceKind::RwTexture, _) => {
+        DescriptorType::StorageImage => {
             [StorageImageArrayDynamicIndexing, StorageImageArrayNonUniformIndexing]
         }
-        _ => [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing],
+        DescriptorType::StorageBuffer => {
+            [StorageBufferArrayDynamicIndexing, StorageBufferArrayNonUniformIndexing]
+        }
     }
 }
 
@@ -100,6 +95,16 @@ impl<'a> SpirvEmitter<'a> {
 
     pub(crate) fn part(&mut self, operand: Operand, part: SecondVariable) -> ResourceAccess<'a> {
         self.dereference(self.look_up(operand), Some(part))
+    }
+
+    /// A buffer or shared memory as raw words, even if it is declared with its type.
+    pub(crate) fn words(&mut self, operand: Operand) -> ResourceAccess<'a> {
+        let handle = self.handle(operand);
+        if handle.declared.is_typed { self.part(operand, SecondVariable::Words) } else { handle }
+    }
+
+    pub(crate) fn resource_of(&self, operand: Operand) -> Option<&'a Resource> {
+        self.look_up(operand).resource
     }
 
     fn look_up(&self, operand: Operand) -> HandleSymbol<'a> {
@@ -125,6 +130,7 @@ impl<'a> SpirvEmitter<'a> {
             element: 0,
             slot: resource.map(slot),
             is_non_uniform: false,
+            may_alias: inst.flags.contains(Flags::MAY_ALIAS),
         };
         if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
             let element = function.operands(inst)[0];
@@ -172,16 +178,37 @@ impl<'a> SpirvEmitter<'a> {
         }
     }
 
-    /// A pointer to the part of a resource at up to four `indices`.
+    /// A pointer to the part of a resource at `indices`.
     pub(crate) fn pointer_into(&mut self, handle: &ResourceAccess, pointee: Id, indices: &[Id]) -> Id {
-        let first = 1 + usize::from(handle.element != 0);
-        if first + indices.len() == 1 {
+        let mut path = OperandWords::from_elem(handle.declared.variable, 1);
+        path.extend((handle.element != 0).then_some(handle.element));
+        path.extend_from_slice(indices);
+        if path.len() == 1 {
             return handle.declared.variable;
         }
-        let mut path = [handle.declared.variable, handle.element, 0, 0, 0, 0];
-        (0..4).for_each(|index| path[first + index] = indices.get(index).copied().unwrap_or(0));
         let pointer = self.module.pointer(handle.declared.class, pointee);
-        self.descriptor_op(handle.is_non_uniform, Spv::AccessChain, pointer, &path[..first + indices.len()])
+        self.descriptor_op(handle.is_non_uniform, Spv::AccessChain, pointer, &path)
+    }
+
+    /// Loads a texture that is declared together with its sampler.
+    pub(crate) fn combined_image(&mut self, handle: &ResourceAccess) -> Id {
+        let ty = self.module.global(Spv::TypeSampledImage, 0, &[handle.declared.ty]);
+        let pointer = self.pointer_into(handle, ty, &[]);
+        self.descriptor_op(handle.is_non_uniform, Spv::Load, ty, &[pointer])
+    }
+
+    /// Whether a sampler is the one that a texture is declared together with.
+    pub(crate) fn are_combined(&self, texture: Operand, sampler: Operand) -> bool {
+        let [texture, sampler] = [texture, sampler].map(|operand| self.look_up(operand));
+        let [first, second] = [texture, sampler].map(|symbol| {
+            let Binding { set, binding, .. } = self.resources.bindings[symbol.index];
+            (set, binding, self.function.operand(symbol.inst, 0))
+        });
+        let is_combined = texture.resource.is_some_and(|it| self.is_combined_image(it));
+        // One sampler may stand for those of a whole array.
+        is_combined
+            && (first.0, first.1) == (second.0, second.1)
+            && (second.2.is_none() || first.2 == second.2)
     }
 
     /// Loads an image or a sampler.
@@ -189,6 +216,10 @@ impl<'a> SpirvEmitter<'a> {
         if handle.is_absorbed() {
             let pair = self.combined_sampler(handle, None);
             return self.module.pure(Spv::Image, handle.declared.ty, &[pair]);
+        }
+        if handle.resource.is_some_and(|resource| self.is_combined_image(resource)) {
+            let pair = self.combined_image(handle);
+            return self.descriptor_op(handle.is_non_uniform, Spv::Image, handle.declared.ty, &[pair]);
         }
         let pointer = self.pointer_into(handle, handle.declared.ty, &[]);
         self.descriptor_op(handle.is_non_uniform, Spv::Load, handle.declared.ty, &[pointer])
@@ -209,7 +240,13 @@ mod tests {
         program.interface.resources.push(Resource::new("bytes", ResourceKind::Raw));
         let mut builder = Builder::new(Role::Main, 1);
         let (operand, function, options) = (builder.handle(0), builder.finish(), Default::default());
-        let mut emitter = SpirvEmitter::new(&program, &options, None, &function);
+        let mut emitter = SpirvEmitter::new(
+            &program,
+            &options,
+            crate::bindings(&program.interface.resources, &options),
+            None,
+            &function,
+        );
         let words =
             |emitter: &mut SpirvEmitter| emitter.module.finish(ExecutionModel::Fragment, "main").unwrap();
 

@@ -35,7 +35,12 @@ impl ImageInstruction {
 impl<'a> SpirvEmitter<'a> {
     /// The texture, and its pairing with the sampler.
     pub(crate) fn sampled_image(&mut self, operands: &[Operand]) -> (ResourceAccess<'a>, Id) {
-        let (texture, sampler) = (self.handle(operands[0]), self.handle(operands[1]));
+        let texture = self.handle(operands[0]);
+        if self.are_combined(operands[0], operands[1]) {
+            let id = self.combined_image(&texture);
+            return (texture, id);
+        }
+        let sampler = self.handle(operands[1]);
         if texture.is_absorbed() || sampler.is_absorbed() {
             let id = self.combined_sampler(&texture, Some(&sampler));
             return (texture, id);

@@ -21,6 +21,7 @@
 
 mod arithmetic;
 mod binding;
+mod blocks;
 mod builtins;
 mod control;
 mod emitter;
@@ -50,7 +51,7 @@ mod waves;
 
 use umbrage_base::codes;
 
-pub use binding::{Binding, bindings, declaration_order};
+pub use binding::{Binding, Placement, SetAndBinding, bindings, declaration_order, program_bindings};
 pub use module::disassemble;
 pub use options::{Denormals, Environment, Options, Shift};
 pub use pipeline::{

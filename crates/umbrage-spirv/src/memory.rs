@@ -3,7 +3,7 @@
 use spirv::{Capability, GlslStd450Op as Glsl, MemorySemantics, Op as Spv, Scope, StorageClass};
 use umbrage_base::Stage;
 use umbrage_interface::ResourceKind;
-use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Scalar, Swizzle, Variable, lanes_of};
+use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Scalar, Variable, lanes_of};
 
 use crate::emitter::SpirvEmitter;
 use crate::handles::ResourceAccess;
@@ -42,7 +42,7 @@ impl SpirvEmitter<'_> {
     }
 
     /// An optional operand plus a constant.
-    fn index(&mut self, operand: Operand, offset: u32) -> Id {
+    pub(crate) fn index(&mut self, operand: Operand, offset: u32) -> Id {
         if !self.is_dynamic(operand) {
             return self.module.uint(self.as_splat(operand).unwrap_or(0).wrapping_add(offset));
         }
@@ -95,9 +95,12 @@ impl SpirvEmitter<'_> {
     }
 
     pub(crate) fn load_uniform(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
-        let handle = self.handle(operands[0]);
+        let handle = self.words(operands[0]);
         if let Some(pushed) = self.layout.zip(handle.resource).and_then(|(layout, it)| layout.pushed(it)) {
             return self.load_pushed(pushed, inst, operands[1]);
+        }
+        if handle.declared.layout.row_words == 1 {
+            return self.load_row_of_words(&handle, inst, operands[1]);
         }
         let known_row = self.as_splat(operands[1]).unwrap_or(0).wrapping_add(inst.offset);
         if !self.is_dynamic(operands[1]) && known_row >= handle.declared.layout.elements {
@@ -109,6 +112,30 @@ impl SpirvEmitter<'_> {
         let pointer = self.pointer_into(&handle, ty, &path);
         let value = self.module.op(Spv::Load, ty, &[pointer]);
         SwizzledId::whole(self.module.cast(value, SpirvScalar::Float, inst.ty.scalar.into(), lanes), lanes)
+    }
+
+    /// A row of push constants, which are declared word by word so that they have their true size.
+    fn load_row_of_words(&mut self, handle: &ResourceAccess, inst: &Inst, row: Operand) -> SwizzledId {
+        let (number, ty, mut words) =
+            (inst.ty.scalar.into(), self.module.ty(SpirvScalar::Uint, 1), [None; 4]);
+        for lane in lanes_of(self.uses.values[self.position] & 0xf) {
+            let first = inst
+                .offset
+                .wrapping_add(self.as_splat(row).unwrap_or(0))
+                .wrapping_mul(4)
+                .wrapping_add(lane as u32);
+            let mut index = self.module.uint(first);
+            if self.is_dynamic(row) {
+                let row = self.operand(row);
+                let words = self.module.with_uint(Spv::IMul, 1, row, 4);
+                index = self.module.compute(Spv::IAdd, SpirvScalar::Uint, 1, &[words, index]);
+            }
+            let path = [self.module.uint(0), index];
+            let pointer = self.pointer_into(handle, ty, &path);
+            words[lane] = Some(SpirvLane::scalar(self.module.pure(Spv::Load, ty, &[pointer])));
+        }
+        let words = self.module.spread(SpirvScalar::Uint, words);
+        self.module.cast_swizzled(words, SpirvScalar::Uint, number)
     }
 
     /// The indices of the row that holds a word of an access, and the word's lane in it. There is no row for a word
@@ -206,16 +233,20 @@ impl SpirvEmitter<'_> {
         if inst.ty.scalar == Scalar::Long {
             return self.access_long(operands);
         }
-        let (handle, wanted) = (self.handle(operands[0]), self.uses.values[self.position] & inst.ty.mask());
+        let (handle, wanted) = (self.words(operands[0]), self.uses.values[self.position] & inst.ty.mask());
         if handle.declared.class == StorageClass::UniformConstant {
             return self.load_texel_words(&handle, inst, operands);
         }
+        if handle.declared.number == SpirvScalar::Float {
+            return self.refuse(
+                "an index into a constant buffer that has the scalar layout and members that overlap",
+            );
+        }
         let width = if wanted.is_power_of_two() { 1 } else { handle.declared.layout.row_words as usize };
         let ty = self.module.ty(SpirvScalar::Uint, width);
-        let (mut lanes, mut places, mut count) = ([SpirvLane::default(); 4], [0; 4], 0);
-        let mut loaded = (AccessPath::new(), 0);
+        let (mut lanes, mut loaded) = ([None; 4], (AccessPath::new(), 0));
         for word in lanes_of(wanted) {
-            lanes[count] = match self.row_of(&handle, operands, word as u32) {
+            lanes[word] = Some(match self.row_of(&handle, operands, word as u32) {
                 None => SpirvLane::scalar(self.module.uint(0)),
                 Some((mut row, lane)) => {
                     row.extend(
@@ -228,21 +259,12 @@ impl SpirvEmitter<'_> {
                     }
                     SwizzledId::whole(loaded.1, width).lane(lane)
                 }
-            };
-            (places[word], count) = (count, count + 1);
+            });
         }
-        let swizzled = match &lanes[..count] {
-            [] => return SwizzledId::NONE,
-            [first, rest @ ..] if rest.iter().all(|lane| lane.id == first.id) => SwizzledId {
-                id: first.id,
-                width: first.width,
-                swizzle: Swizzle::new(places.map(|at| lanes[at].index.into())),
-            },
-            lanes => SwizzledId {
-                swizzle: Swizzle::new(places),
-                ..SwizzledId::whole(self.module.gather(SpirvScalar::Uint, lanes), count)
-            },
-        };
+        if wanted == 0 {
+            return SwizzledId::NONE;
+        }
+        let swizzled = self.module.spread(SpirvScalar::Uint, lanes);
         self.module.cast_swizzled(swizzled, SpirvScalar::Uint, inst.ty.scalar.into())
     }
 
@@ -250,7 +272,7 @@ impl SpirvEmitter<'_> {
         if operands[3].scalar == Scalar::Long {
             return self.access_long(operands);
         }
-        let (handle, data) = (self.handle(operands[0]), self.swizzled_as(operands[3], SpirvScalar::Uint));
+        let (handle, data) = (self.words(operands[0]), self.swizzled_as(operands[3], SpirvScalar::Uint));
         if handle.declared.class == StorageClass::UniformConstant {
             return self.store_texel_words(&handle, operands, data);
         }
@@ -274,10 +296,11 @@ impl SpirvEmitter<'_> {
     }
 
     pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
-        let handle = self.handle(operands[0]);
+        let member = self.atomic_member(inst, operands);
+        let handle = if member.is_some() { self.handle(operands[0]) } else { self.words(operands[0]) };
         let (is_image, result) =
             (handle.declared.class == StorageClass::UniformConstant, SpirvScalar::from(inst.ty.scalar));
-        let number = if is_image { handle.declared.number } else { result };
+        let number = if is_image { handle.declared.number } else { member.map_or(result, |it| it.1.into()) };
         let operation = inst.atomic_op().unwrap_or(AtomicOp::Add);
         if number == SpirvScalar::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes()
         {
@@ -288,7 +311,9 @@ impl SpirvEmitter<'_> {
         }
         let ty = self.module.ty(number, 1);
         let is_typed = handle.resource.is_some_and(|it| it.kind == ResourceKind::RwTexture);
-        let pointer = if is_image {
+        let pointer = if let Some((pointer, _)) = member {
+            pointer
+        } else if is_image {
             let texel =
                 if is_typed { self.operand(operands[1]) } else { self.first_texel(&handle, operands) };
             self.texel_pointer(&handle, texel)
@@ -332,11 +357,9 @@ impl SpirvEmitter<'_> {
     }
 
     pub(crate) fn count(&mut self, op: Op, swizzled: Operand) -> SwizzledId {
-        let (counter, ty, zero) = (
-            self.part(swizzled, SecondVariable::Counter),
-            self.module.ty(SpirvScalar::Uint, 1),
-            self.module.uint(0),
-        );
+        let counter = self.part(swizzled, SecondVariable::Counter);
+        let number = counter.declared.number;
+        let (ty, zero) = (self.module.ty(number, 1), self.module.uint(0));
         let step = if op == Op::Increment { 1 } else { u32::MAX };
         let scope = self.module.uint(Scope::Device as u32);
         let pointer = match counter.declared.class {
@@ -358,10 +381,12 @@ impl SpirvEmitter<'_> {
                     1,
                 );
             }
+            _ if counter.declared.is_typed => self.pointer_into(&counter, ty, &[zero]),
             _ => self.pointer_into(&counter, ty, &[zero, zero]),
         };
-        let operands = [pointer, scope, zero, self.module.uint(step)];
+        let operands = [pointer, scope, zero, self.module.constant(number, &[step.into()])];
         let old = self.module.op(Spv::AtomicIAdd, ty, &operands);
+        let old = self.module.cast(old, number, SpirvScalar::Uint, 1);
         SwizzledId::whole(
             if op == Op::Increment { old } else { self.module.with_uint(Spv::IAdd, 1, old, step) },
             1,

@@ -79,6 +79,8 @@ pub struct Options {
     pub unknown_image_formats: bool,
     /// With any shift, a binding is its register plus the last shift that applies to it.
     pub shifts: Vec<Shift>,
+    /// DXC's other options for bindings.
+    pub placement: crate::Placement,
     /// Negates the y of the position that a vertex, domain or geometry shader writes.
     pub invert_y: bool,
     /// Lets the driver assume that no float is NaN, infinite or a negative zero, and so needs no float controls.

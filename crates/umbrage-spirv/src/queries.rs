@@ -65,7 +65,10 @@ impl SpirvEmitter<'_> {
         let handle @ crate::handles::ResourceAccess { resource, .. } = self.handle(buffer);
         let is_raw = resource.is_none_or(|it| matches!(it.kind, ResourceKind::Raw | ResourceKind::RwRaw));
 
-        if let Some(stride) = resource.map(|resource| resource.stride).filter(|stride| stride % 4 == 2) {
+        if let Some(stride) = resource
+            .map(|resource| resource.stride)
+            .filter(|stride| stride % 4 == 2 && !handle.declared.is_typed)
+        {
             let shorts = self.part(buffer, SecondVariable::Flat(Short));
             let block = self.pointer_into(&shorts, shorts.declared.ty, &[]);
             let count = self.module.compute(Spv::ArrayLength, Uint, 1, &[block, 0]);

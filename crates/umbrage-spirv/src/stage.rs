@@ -13,7 +13,7 @@ use umbrage_vsir::{EntryPoint, Function, Program};
 
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, ModuleSection, OperandWords, SpirvScalar};
-use crate::{Denormals, Environment, Options};
+use crate::{Denormals, Environment, Options, program_bindings};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
 /// module has names and line numbers.
@@ -24,7 +24,8 @@ pub fn write(
 ) -> Result<Vec<u32>, Diagnostic> {
     let no_function = Function::default();
     let layout = options.layout.as_ref().map(|layout| layout.of_stage(program.interface.profile.stage));
-    let mut emitter = SpirvEmitter::new(program, options, sources, &no_function);
+    let mut emitter =
+        SpirvEmitter::new(program, options, program_bindings(program, options)?, sources, &no_function);
     emitter.layout = layout.as_ref();
     if !options.captures.is_empty() {
         emitter.captures = emitter.declare_captures();
@@ -36,6 +37,7 @@ pub fn write(
         }
     };
     emitter.declare_unused_elements();
+    emitter.declare_unused_resources();
     if options.reflect {
         emitter.reflect_resources();
     }

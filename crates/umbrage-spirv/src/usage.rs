@@ -13,6 +13,8 @@ pub(crate) const STATUS: u8 = 1 << 4;
 pub(crate) struct MemoryUse {
     /// Some byte offset is not a constant.
     pub dynamic_offsets: bool,
+    /// Some row of a constant buffer is not a constant.
+    pub dynamic_rows: bool,
     pub atomics: bool,
     pub texel_loads: bool,
     pub may_alias: bool,
@@ -86,6 +88,12 @@ pub(crate) fn usage(program: &Program) -> ProgramUsage {
                 Op::LoadOutput => usage.reads_outputs = true,
                 _ => {}
             }
+        }
+    }
+    for function in &program.functions {
+        for (_, inst) in function.having(umbrage_vsir::ops![LoadUniform]) {
+            let [handle, row] = [0, 1].map(|at| function.definition(function.operand(inst, at)));
+            handle.zip(row).inspect(|(handle, _)| usage.memory[handle.target as usize].dynamic_rows = true);
         }
     }
     usage

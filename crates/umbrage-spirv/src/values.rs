@@ -110,6 +110,24 @@ impl SpirvModule {
         self.compute(Op::VectorShuffle, number, lanes.len(), &words[..2 + lanes.len()])
     }
 
+    /// A value of which only some lanes are wanted.
+    pub(crate) fn spread(&mut self, number: SpirvScalar, wanted: [Option<SpirvLane>; 4]) -> SwizzledId {
+        let lanes: SmallVec<[SpirvLane; 4]> = wanted.into_iter().flatten().collect();
+        let places = [0, 1, 2, 3]
+            .map(|at| if wanted[at].is_some() { wanted[..at].iter().flatten().count() } else { 0 });
+        match &lanes[..] {
+            [] => SwizzledId::NONE,
+            [first, rest @ ..] if rest.iter().all(|lane| lane.id == first.id) => {
+                let swizzle = Swizzle::new(places.map(|at| lanes[at].index.into()));
+                SwizzledId { id: first.id, width: first.width, swizzle }
+            }
+            _ => SwizzledId {
+                swizzle: Swizzle::new(places),
+                ..SwizzledId::whole(self.gather(number, &lanes), lanes.len())
+            },
+        }
+    }
+
     pub(crate) fn extract(&mut self, number: SpirvScalar, swizzled: SwizzledId, lane: usize) -> Id {
         self.gather(number, &[swizzled.lane(lane)])
     }
@@ -136,11 +154,32 @@ impl SpirvEmitter<'_> {
     /// Where an operand's lanes are. A modifier is applied to the whole value, so that all its swizzles share that.
     pub(crate) fn swizzled(&mut self, operand: Operand) -> SwizzledId {
         let Some(position) = operand.value.inst() else { return self.constant_swizzled(operand) };
-        let swizzled = self.values[position];
+        let swizzled = match self.values[position] {
+            SwizzledId { id: 0, .. } => self.element_offset(position),
+            known => known,
+        };
         let swizzle = swizzled.swizzle.then(operand.swizzle, operand.width());
         let id =
             if operand.modifier == Modifier::None { swizzled.id } else { self.modified(operand, swizzled) };
         SwizzledId { id, swizzle, ..swizzled }
+    }
+
+    /// Most of these sums are only read as paths, so one is computed where its value is needed.
+    fn element_offset(&mut self, position: usize) -> SwizzledId {
+        let inst = &self.function.insts()[position];
+        let (umbrage_vsir::Op::ElementOffset, &[index, earlier]) = (inst.op, self.function.operands(inst))
+        else {
+            return SwizzledId::NONE;
+        };
+        let mut sum = self.operand(index);
+        if inst.target != 1 {
+            sum = self.module.with_uint(Op::IMul, 1, sum, inst.target);
+        }
+        if !earlier.is_none() || inst.offset != 0 {
+            let rest = self.index(earlier, inst.offset);
+            sum = self.module.compute(Op::IAdd, SpirvScalar::Uint, 1, &[sum, rest]);
+        }
+        SwizzledId::whole(sum, 1)
     }
 
     fn modified(&mut self, operand: Operand, swizzled: SwizzledId) -> Id {

@@ -128,6 +128,7 @@ pub(crate) fn lower(
         language: options.language().at(options.profile.model),
         capabilities: options.capabilities(),
         vulkan: (options.target != Target::Dxbc).then_some(options.vulkan),
+        keeps_resource_arrays: false,
         register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,

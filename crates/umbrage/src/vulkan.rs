@@ -28,6 +28,14 @@ pub(crate) fn write(
         spirv.to_mut().entry_point = Some(options.entry_point.into());
     }
     let words = umbrage_spirv::write(program, &spirv, options.debug.then_some(sources))?;
+    if program.interface.layout.is_some() {
+        // The interface then says where each resource is, with no need of the code.
+        let bindings = umbrage_spirv::program_bindings(program, &options.spirv)?;
+        for (resource, place) in program.interface.resources.iter_mut().zip(bindings) {
+            (resource.vulkan.binding, resource.vulkan.counter_binding) =
+                (Some((place.set, place.binding)), place.counter);
+        }
+    }
     Ok(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened())
 }
 

@@ -51,7 +51,7 @@ pub struct Module {
     pub registers: Pool<Register>,
     /// The `c` registers that `#pragma def` keeps from variables.
     pub host_constants: Vec<HostConstant>,
-    /// For the few variables that have any.
+    /// For the few globals that have any, in the order of their handles.
     pub vulkan: Vec<(VariableId, VulkanAttributes)>,
 }
 
@@ -283,6 +283,12 @@ impl Module {
     pub fn constant_id(&self, variable: VariableId) -> Option<u32> {
         let attributes = &self.vulkan.iter().find(|(known, _)| *known == variable)?.1;
         attributes.constant_id.filter(|_| self.variables[variable].storage == Storage::Static)
+    }
+
+    /// What a global's attributes say about its binding, if it has any.
+    pub fn vulkan_hints(&self, variable: VariableId) -> Option<&VulkanHints> {
+        let at = self.vulkan.binary_search_by_key(&variable, |(known, _)| *known).ok()?;
+        Some(&self.vulkan[at].1.hints)
     }
 
     /// The operand of a cast, or any other expression itself.

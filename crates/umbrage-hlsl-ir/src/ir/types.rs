@@ -403,6 +403,11 @@ impl Types {
         if let Type::Struct(id) = *self.compound(id)? { Some(id) } else { None }
     }
 
+    /// The struct or class that a type derives from.
+    pub fn base(&self, id: TypeId) -> Option<TypeId> {
+        self.find(Type::Struct(self.structs[self.struct_id(id)?].base?))
+    }
+
     /// The built-in object that a type is, if it is one.
     pub fn object(&self, id: TypeId) -> Option<Object> {
         if let Type::Object(object) = *self.compound(id)? { Some(object) } else { None }

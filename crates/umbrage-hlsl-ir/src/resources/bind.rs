@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
 use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemValue};
-use umbrage_vsir::{Builtin, Function, Op, OpSet, Program, lanes_of, ops};
+use umbrage_vsir::{Builtin, Function, Inst, Op, OpSet, Program, lanes_of, ops};
 
 use super::registers::Extent;
 use super::{Reached, ReachedResources, ResourceOrigin, ordered};
@@ -50,7 +50,11 @@ impl ReachedResources {
         program: &mut Program,
         live: &[Vec<u8>],
     ) -> Result<(), Box<Diagnostic>> {
+        let preserved = self.preserved_resources(module);
         let (mut used, mut shared) = (vec![None; self.reached.len()], vec![None; self.shared.len()]);
+        for index in preserved {
+            used[index as usize] = Some(Extent { first: 0, last: self.get(index).count.saturating_sub(1) });
+        }
 
         let mut words = Vec::with_capacity(64);
         program.shared.clear();
@@ -58,7 +62,8 @@ impl ReachedResources {
             function
                 .having(VARYINGS)
                 .for_each(|(at, inst)| mark_varying(&mut program.interface, inst, live[at]));
-            let mut accesses = function.search(ops![Resource, View, Shared, LoadUniform, LoadTexel]);
+            let mut accesses =
+                function.search(ops![Resource, View, Shared, LoadUniform, LoadTexel, LoadBuffer, LoadShort]);
             while let Some(position) = accesses.next_in(function) {
                 let (inst, lanes) = (function.insts()[position], live[position]);
                 match inst.op {
@@ -78,6 +83,18 @@ impl ReachedResources {
                             program.shared.len() as u32 - 1
                         });
                         function.set_target(position, number);
+                    }
+                    Op::LoadBuffer | Op::LoadShort => {
+                        let [handle, bytes] = [0, 2].map(|at| function.operand(&inst, at));
+                        let handle = function.definition(handle).filter(|handle| handle.op == Op::Resource);
+                        let indexed = function.definition(bytes).map_or(0, |indexed| indexed.offset);
+                        let offset = function.splat_bits(bytes).map_or(indexed, |bits| bits as u32);
+                        let is_uniform = |it: &&Inst| {
+                            matches!(self.reached[it.target as usize].origin, ResourceOrigin::Buffer(_))
+                        };
+                        words.extend(
+                            handle.filter(is_uniform).map(|it| UsedWords::new(it.target, offset, lanes)),
+                        );
                     }
                     _ => {
                         let resource = function
@@ -117,6 +134,11 @@ impl ReachedResources {
         });
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
         order.extend(self.reflect_linkage(module, &linkage, &claims, interface));
+        interface.layout = self.options.buffer_layout();
+        if interface.layout.is_some() {
+            self.describe_blocks(module, &order);
+            interface.declarations = self.declarations(module, &order);
+        }
         list(self.reached.drain(..).map(|it| it.resource), &order, program);
         Ok(())
     }
@@ -174,11 +196,7 @@ pub(super) const VARYINGS: &OpSet = ops![
     Builtin
 ];
 
-pub(super) fn mark_varying(
-    interface: &mut umbrage_interface::Interface,
-    inst: &umbrage_vsir::Inst,
-    live: u8,
-) {
+pub(super) fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &Inst, live: u8) {
     let mark = |element: &mut Element, lanes: u8| element.used |= lanes << element.first_component();
     let index = inst.target as usize;
     match inst.op {

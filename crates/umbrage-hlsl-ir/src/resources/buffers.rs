@@ -1,9 +1,9 @@
 //! Lays uniforms out in their constant and texture buffers.
 
 use umbrage_base::{Diagnostic, Handle, Model, Rule, Span, codes};
-use umbrage_interface::{Dimension, Resource, ResourceKind};
+use umbrage_interface::{Conventions, Resource, ResourceKind};
 
-use crate::layout::{Layout, ROW_BYTES};
+use crate::layout::{BufferUse, Layout, ROW_BYTES};
 use crate::{BufferId, Module, Options, Storage, TypeId, VariableId};
 
 /// The buffers that no source declares come first.
@@ -23,12 +23,22 @@ pub(crate) struct BufferMember {
 pub(super) struct Buffers {
     /// For each buffer, in the order of the source.
     pub members: Vec<Vec<BufferMember>>,
+    /// For each buffer.
+    pub layouts: Vec<Layout>,
     /// The buffer and the offset of each variable.
     places: Vec<(u32, u32)>,
 }
 
 pub(super) fn declaration(module: &Module, buffer: usize) -> Option<&crate::Buffer> {
     buffer.checked_sub(IMPLICIT.len()).map(|index| &module.buffers[BufferId::from_index(index)])
+}
+
+fn use_of(declared: Option<&crate::Buffer>) -> BufferUse {
+    match declared {
+        Some(declared) if declared.vulkan.push_constant => BufferUse::PushConstants,
+        Some(declared) if declared.is_texture => BufferUse::Texture,
+        _ => BufferUse::Constant,
+    }
 }
 
 impl Buffers {
@@ -41,6 +51,9 @@ impl Buffers {
         let has_registers = options.language.has(Rule::ConstantRegisters);
         let mut buffers =
             Self { members: vec![Vec::new(); IMPLICIT.len() + module.buffers.len()], ..Self::default() };
+        let layout = |buffer| options.layout_of(use_of(declaration(module, buffer)));
+        buffers.layouts = (0..buffers.members.len()).map(layout).collect();
+        let is_dxc = options.conventions() == Conventions::Dxc;
         if !options.language.has(Rule::PartialChoices) && !has_registers {
             check_choices(module, uniforms)?;
         }
@@ -80,6 +93,7 @@ impl Buffers {
                 continue;
             }
             let starts_row = !after_empty.is_empty()
+                && !is_dxc
                 && after_empty.extract_if(.., |storage| *storage == declared.storage).count() > 0;
             let (buffer, chosen) = match declared.storage {
                 Storage::Uniform(Some(buffer)) => (IMPLICIT.len() + buffer.index(), declared.pack_offset),
@@ -99,14 +113,17 @@ impl Buffers {
                 )
                 .into());
             }
-            let size = Layout::Rows.size(&module.types, declared.ty);
+            let layout = buffers.layouts[buffer];
+            let size = layout.size(&module.types, declared.ty);
             if buffers.members[buffer].is_empty() {
                 buffers.members[buffer] = Vec::with_capacity(32.min(uniforms.len() - position));
             }
             let member = BufferMember {
                 variable,
                 offset: chosen.map_or(0, |offset| {
-                    offset.unwrap_or_else(|| next_offset(module, &buffers.members[buffer], variable, size))
+                    offset.unwrap_or_else(|| {
+                        next_offset(module, layout, &buffers.members[buffer], variable, size)
+                    })
                 }),
                 size,
                 is_user_packed: chosen.is_some(),
@@ -123,8 +140,16 @@ impl Buffers {
         for (buffer, members) in
             buffers.members.iter_mut().enumerate().filter(|(_, members)| !members.is_empty())
         {
-            if !has_registers {
-                place_members(module, members, buffer == 0 && options.profile.model >= Model::V5_1)?;
+            let layout = buffers.layouts[buffer];
+            if is_dxc && buffer >= IMPLICIT.len() {
+                place_in_order(module, layout, members);
+            } else if !has_registers {
+                place_members(
+                    module,
+                    layout,
+                    members,
+                    buffer == 0 && !is_dxc && options.profile.model >= Model::V5_1,
+                )?;
             }
             if buffer == 0 && !has_registers && members.iter().any(|member| member.is_user_packed) {
                 members.sort_by_key(|member| !member.is_user_packed);
@@ -164,21 +189,29 @@ impl Buffers {
         )
     }
 
-    pub(super) fn size(&self, buffer: usize) -> u32 {
-        let end = self.members[buffer].iter().map(|member| member.offset.saturating_add(member.size)).max();
-        end.unwrap_or(0).checked_next_multiple_of(ROW_BYTES).unwrap_or(u32::MAX)
-    }
-
-    pub(super) fn resource(&self, module: &Module, buffer: usize) -> Resource {
+    pub(super) fn resource(&self, module: &Module, buffer: usize, options: &Options) -> Resource {
         let declared = declaration(module, buffer);
         let name = declared.map_or_else(|| IMPLICIT[buffer], |declared| &module.names[declared.name]);
-        let is_texture = declared.is_some_and(|declared| declared.is_texture);
+        let is_texture = use_of(declared) == BufferUse::Texture;
         let kind = if is_texture { ResourceKind::TextureBuffer } else { ResourceKind::ConstantBuffer };
-        let mut resource =
-            Resource { dimension: Dimension::None, stride: self.size(buffer), ..Resource::new(name, kind) };
-
-        resource.vulkan = declared.map(|declared| declared.vulkan.clone()).unwrap_or_default();
+        let vulkan = declared.map(|declared| declared.vulkan.clone()).unwrap_or_default();
+        let mut resource = Resource { vulkan, ..Resource::new(name, kind) };
+        let end = self.members[buffer].iter().map(|member| member.offset.saturating_add(member.size)).max();
+        hold_constants(&mut resource, end.unwrap_or(0), options);
         resource
+    }
+}
+
+/// Completes a constant or texture buffer whose contents take so many bytes.
+pub(super) fn hold_constants(resource: &mut Resource, bytes: u32, options: &Options) {
+    let unit = if resource.vulkan.push_constant { 4 } else { ROW_BYTES };
+    resource.stride = bytes.checked_next_multiple_of(unit).unwrap_or(u32::MAX);
+    if resource.kind == ResourceKind::TextureBuffer
+        && options.conventions() == Conventions::Dxc
+        && options.has_typed_buffers()
+    {
+        // DXC binds it as a storage buffer.
+        (resource.kind, resource.dimension) = (ResourceKind::Raw, umbrage_interface::Dimension::Buffer);
     }
 }
 
@@ -203,18 +236,37 @@ fn check_choices(module: &Module, uniforms: &[VariableId]) -> Result<(), Box<Dia
 }
 
 /// The first place for a variable after the members that have chosen theirs.
-fn next_offset(module: &Module, earlier: &[BufferMember], variable: VariableId, size: u32) -> u32 {
+fn next_offset(
+    module: &Module,
+    layout: Layout,
+    earlier: &[BufferMember],
+    variable: VariableId,
+    size: u32,
+) -> u32 {
     let end = |member: &BufferMember| member.offset.saturating_add(member.size);
     let last = earlier.iter().filter(|member| member.is_user_packed).max_by_key(|member| end(member));
     let types =
         [last.map_or(TypeId::VOID, |last| module.variables[last.variable].ty), module.variables[variable].ty];
-    Layout::Rows.place(&module.types, types, size, last.map_or(0, end))
+    layout.place(&module.types, types, size, last.map_or(0, end))
+}
+
+/// Puts each member with no chosen offset after the one before it, as DXC does.
+fn place_in_order(module: &Module, layout: Layout, members: &mut [BufferMember]) {
+    let mut end = 0;
+    for member in members {
+        if !member.is_user_packed {
+            member.offset =
+                layout.place(&module.types, [module.variables[member.variable].ty; 2], member.size, end);
+        }
+        end = member.offset.saturating_add(member.size);
+    }
 }
 
 /// Puts the members with no chosen offset after all that have one. With `follows_last`, as in the globals of model
 /// 5.1, they follow the last that is declared, unless they would then overlap another.
 fn place_members(
     module: &Module,
+    layout: Layout,
     members: &mut [BufferMember],
     follows_last: bool,
 ) -> Result<(), Box<Diagnostic>> {
@@ -226,7 +278,7 @@ fn place_members(
         let is_skewed_matrix =
             ty.numeric().is_some_and(crate::Numeric::is_matrix) && member.offset % ROW_BYTES != 0;
         if is_skewed_matrix
-            || Layout::Rows.place(&module.types, [ty; 2], member.size, member.offset) != member.offset
+            || layout.place(&module.types, [ty; 2], member.size, member.offset) != member.offset
         {
             return Err(Diagnostic::error(
                 codes::BAD_REGISTER,
@@ -240,7 +292,7 @@ fn place_members(
     let last = members.iter().rfind(|member| member.is_user_packed).copied();
     if let Some(last) = last.filter(|_| follows_last) {
         let start = last.offset.saturating_add(last.size);
-        let free = start..place_free(module, members, start, None);
+        let free = start..place_free(module, layout, members, start, None);
         let is_apart =
             |it: &BufferMember| it.offset >= free.end || it.offset.saturating_add(it.size) <= free.start;
         if members.iter().filter(|member| member.is_user_packed).all(is_apart) {
@@ -248,7 +300,7 @@ fn place_members(
         }
     }
     let previous = last.map_or(TypeId::VOID, |last| module.variables[last.variable].ty);
-    place_free(module, members, end, Some(previous));
+    place_free(module, layout, members, end, Some(previous));
     Ok(())
 }
 
@@ -256,6 +308,7 @@ fn place_members(
 /// change of precision starts no row.
 fn place_free(
     module: &Module,
+    layout: Layout,
     members: &mut [BufferMember],
     mut end: u32,
     mut previous: Option<TypeId>,
@@ -264,7 +317,7 @@ fn place_free(
         let ty = module.variables[member.variable].ty;
         let start =
             if member.starts_row { end.checked_next_multiple_of(ROW_BYTES).unwrap_or(end) } else { end };
-        member.offset = Layout::Rows.place(&module.types, [previous.unwrap_or(ty), ty], member.size, start);
+        member.offset = layout.place(&module.types, [previous.unwrap_or(ty), ty], member.size, start);
         previous = previous.and(Some(ty));
         end = member.offset.saturating_add(member.size);
     }

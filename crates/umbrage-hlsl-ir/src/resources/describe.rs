@@ -5,8 +5,9 @@ use std::fmt::Write;
 use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
 
+use super::buffers::hold_constants;
 use super::{ReachedResources, UniformObject};
-use crate::layout::{Layout, ROW_BYTES};
+use crate::layout::{BufferUse, Layout, ROW_BYTES};
 use crate::{Access, Modifiers, Module, Normalisation, ObjectKind, Scalar, Type, TypeId, Types};
 
 /// The kind of resource that an object is bound as, if any.
@@ -131,6 +132,7 @@ impl ReachedResources {
         resource.flags.set(ResourceFlags::GLOBALLY_COHERENT, declared.is(Modifiers::GLOBALLY_COHERENT));
         let is_unbounded = matches!(types.get(declared.ty), Type::Array { length: 0, .. });
         if is_unbounded
+            && self.options.vulkan.is_none()
             && !(self.options.profile.model >= Model::V5_1
                 && (self.options.unbounded_tables
                     || self.options.language.has(Rule::LaterFeatures)
@@ -150,9 +152,14 @@ impl ReachedResources {
         if is_array {
             resource.count = if is_unbounded { 0 } else { types.components(declared.ty) as u32 };
         }
-        if let Some((_, attributes)) = module.vulkan.iter().find(|(variable, _)| *variable == object.variable)
-        {
-            resource.vulkan = attributes.hints.clone();
+        resource.vulkan = module.vulkan_hints(object.variable).cloned().unwrap_or_default();
+        if self.options.has_typed_buffers() {
+            let layout = self.options.layout_of(BufferUse::of(&resource));
+            if resource.kind.is_structured() {
+                resource.stride = layout.stride(types, element);
+            } else if matches!(resource.kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) {
+                hold_constants(&mut resource, layout.size(types, element), &self.options);
+            }
         }
         Ok((resource, element))
     }

@@ -1,7 +1,9 @@
 //! The resources that an entry point reaches. They stay symbolic, with no registers, until dead code is gone.
 
 mod bind;
+mod blocks;
 mod buffers;
+mod declarations;
 mod describe;
 mod linkage;
 mod modelled;
@@ -11,7 +13,7 @@ mod registers;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
-use umbrage_interface::{ConstantRegisters, Dimension, Resource, ResourceKind, TexelType};
+use umbrage_interface::{ConstantRegisters, Conventions, Dimension, Resource, ResourceKind, TexelType};
 use umbrage_vsir::{Op, SharedMemory};
 
 pub(crate) use self::buffers::BufferMember;
@@ -56,6 +58,20 @@ struct Reached {
     counts_with: Option<Op>,
 }
 
+impl Reached {
+    /// Whether it is a buffer whose contents have a type.
+    fn has_contents(&self) -> bool {
+        match self.resource.kind {
+            ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer => true,
+            // A texture buffer that is bound as a storage buffer keeps its type.
+            ResourceKind::Raw => {
+                matches!(self.origin, ResourceOrigin::Buffer(_)) || self.element != TypeId::VOID
+            }
+            kind => kind.is_structured(),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct ReachedResources {
     buffers: Buffers,
@@ -86,9 +102,9 @@ impl ReachedResources {
             uniforms.push(variable);
             let holds = types.holds(*ty);
             if holds.arrays & holds.objects
-                && options.profile.model != Model::V5_0
                 && types.array(*ty).is_some()
                 && types.is_object(types.innermost(*ty))
+                && is_one_binding(module, variable, options)
             {
                 arrays.insert(variable);
             }
@@ -136,9 +152,10 @@ impl ReachedResources {
         self.arrays.contains(&variable)
     }
 
-    /// A uniform's bytes from the start of its buffer.
-    pub(crate) fn offset(&self, variable: VariableId) -> u32 {
-        self.buffers.place(variable).1
+    /// A uniform's bytes from the start of its buffer, and that buffer's layout.
+    pub(crate) fn place(&self, variable: VariableId) -> (u32, Layout) {
+        let (buffer, offset) = self.buffers.place(variable);
+        (offset, self.buffers.layouts[buffer])
     }
 
     pub(crate) fn buffer_of(&mut self, module: &Module, variable: VariableId) -> u32 {
@@ -147,8 +164,9 @@ impl ReachedResources {
         }
         let buffer = self.buffers.place(variable).0;
         let origin = ResourceOrigin::Buffer(buffer);
-        self.find(origin)
-            .unwrap_or_else(|| self.add(origin, self.buffers.resource(module, buffer), TypeId::VOID))
+        self.find(origin).unwrap_or_else(|| {
+            self.add(origin, self.buffers.resource(module, buffer, &self.options), TypeId::VOID)
+        })
     }
 
     /// An object's resource, and its index if that is an array.
@@ -245,6 +263,21 @@ impl ReachedResources {
         });
         (index as u32, self.shared[index].1.stride)
     }
+}
+
+/// Whether an array of objects is one resource, and not one for each element.
+fn is_one_binding(module: &Module, variable: VariableId, options: &Options) -> bool {
+    let Some(vulkan) = options.vulkan.filter(|_| options.has_typed_buffers()) else {
+        return options.profile.model != Model::V5_0;
+    };
+    let is_unbounded =
+        module.types.array(module.variables[variable].ty).is_some_and(|(_, length)| length == 0);
+    let is_placed = || module.vulkan_hints(variable).is_some_and(|hints| hints.binding.is_some());
+    let is_as_in_model_5 =
+        options.profile.model == Model::V5_0 && options.conventions() == Conventions::Direct3d;
+    is_unbounded
+        || !vulkan.flatten_resource_arrays
+            && (!is_as_in_model_5 || options.keeps_resource_arrays || is_placed())
 }
 
 /// The indices below `count` that have a key, in the order of those. Every list here is sorted by this, since each

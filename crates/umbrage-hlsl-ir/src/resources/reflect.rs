@@ -6,7 +6,7 @@ use umbrage_interface::{self as interface, BaseType, BufferKind, RegisterClass, 
 use super::bind::UsedWords;
 use super::registers::{Claim, ClaimOwner};
 use super::{Reached, ReachedResources, ResourceOrigin, ordered};
-use crate::layout::{Layout, scalar_bytes, transpose};
+use crate::layout::{BufferUse, Layout, scalar_bytes, transpose};
 use crate::values::constant;
 use crate::{Module, Scalar, Shape, Type, TypeId, Variable, VariableId, VulkanAttributes};
 
@@ -19,12 +19,9 @@ impl ReachedResources {
         words: &[UsedWords],
         claims: &[Claim],
     ) -> Vec<interface::Buffer> {
-        let has_contents = |kind: ResourceKind| {
-            matches!(kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) || kind.is_structured()
-        };
         let order = ordered(used.len(), &|at| {
             let kind = self.reached[used[at]].resource.kind;
-            has_contents(kind).then(|| {
+            self.reached[used[at]].has_contents().then(|| {
                 let (first, second) = if kind.is_structured() {
                     (usize::MAX, 0)
                 } else {
@@ -46,7 +43,7 @@ impl ReachedResources {
         claims: &[Claim],
     ) -> interface::Buffer {
         let Reached { ref resource, origin, element, .. } = self.reached[index];
-        let mut name = resource.name.clone();
+        let (mut name, layout) = (resource.name.clone(), self.options.layout_of(BufferUse::of(resource)));
         let variables = match origin {
             ResourceOrigin::Buffer(buffer) => self.buffers.members[buffer]
                 .iter()
@@ -66,7 +63,7 @@ impl ReachedResources {
 
                         default: declared
                             .initialiser
-                            .and_then(|_| default_bytes(module, declared, member.size, Layout::Rows)),
+                            .and_then(|_| default_bytes(module, declared, member.size, layout)),
                         textures: run(RegisterClass::ShaderResource),
                         samplers: run(RegisterClass::Sampler),
                         ..reflect_variable(
@@ -74,7 +71,7 @@ impl ReachedResources {
                             &module.names[declared.name],
                             declared.ty,
                             declared.alias,
-                            Layout::Rows,
+                            layout,
                         )
                     }
                 })
@@ -97,10 +94,10 @@ impl ReachedResources {
                 let alias = declared
                     .filter(|it| module.types.is_object(module.types.innermost(it.ty)))
                     .and_then(|it| it.alias);
-                vec![reflect_variable(module, "$Element", element, alias, Layout::Packed)]
+                vec![reflect_variable(module, "$Element", element, alias, layout)]
             }
             _ => {
-                let mut contents = reflect_variable(module, &name, element, None, Layout::Rows);
+                let mut contents = reflect_variable(module, &name, element, None, layout);
                 contents.ty.elements = u32::from(resource.count != 1);
                 if resource.kind == ResourceKind::TextureBuffer {
                     name.insert_str(0, "$$");
@@ -110,7 +107,7 @@ impl ReachedResources {
         };
         let kind = match resource.kind {
             ResourceKind::ConstantBuffer => BufferKind::Constant,
-            ResourceKind::TextureBuffer => BufferKind::Texture,
+            ResourceKind::TextureBuffer | ResourceKind::Raw => BufferKind::Texture,
             _ => BufferKind::Element,
         };
         interface::Buffer { name, kind, size: resource.stride, variables }
@@ -209,8 +206,7 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
             members: Vec::new(),
         };
     }
-    let base = types.struct_id(inner).and_then(|id| types.structs[id].base);
-    let base = base.and_then(|base| types.find(Type::Struct(base)));
+    let base = types.base(inner);
     let own = types
         .fields(inner)
         .iter()
@@ -240,7 +236,7 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
     }
 }
 
-fn base_type(scalar: Scalar) -> BaseType {
+pub(super) fn base_type(scalar: Scalar) -> BaseType {
     match scalar {
         Scalar::Bool => BaseType::Bool,
         Scalar::LiteralInt | Scalar::LiteralInt64 | Scalar::Int => BaseType::Int,

@@ -10,14 +10,14 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, List, Model, Rule, Span, codes};
-use umbrage_interface::{RegisterClass, ResourceFlags};
+use umbrage_interface::{Conventions, RegisterClass, ResourceFlags};
 
 use super::buffers::declaration;
 use super::describe::resource_kind;
 use super::{ReachedResources, ResourceOrigin};
 use crate::{Module, Register, Type, TypeId, Types, VariableId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum ClaimOwner {
     Buffer(usize),
     Variable(VariableId),
@@ -40,7 +40,7 @@ pub(super) struct Claim {
     lacks_choice: bool,
     /// `None` if it is unused.
     pub extent: Option<Extent>,
-    span: Span,
+    pub span: Span,
 }
 
 impl Claim {
@@ -123,7 +123,7 @@ impl ReachedResources {
         }
     }
 
-    fn claim(&self, module: &Module, owner: ClaimOwner, class: RegisterClass) -> Claim {
+    pub(super) fn claim(&self, module: &Module, owner: ClaimOwner, class: RegisterClass) -> Claim {
         let (registers, span, count) = match owner {
             ClaimOwner::Buffer(buffer) => declaration(module, buffer)
                 .map_or((List::EMPTY, Span::NONE, 1), |declared| (declared.registers, declared.span, 1)),
@@ -255,11 +255,13 @@ impl ReachedResources {
             Some([rank.into(), position.0 as u64, position.1 as u64])
         });
         order.iter().try_for_each(|&at| self.check_chosen(&claims[at], targets))?;
-        self.check_overlaps(&claims)?;
+        self.check_overlaps(module, &claims)?;
         let mut taken = TakenRegisters::default();
         for at in order {
             if claims[at].first.is_none() {
-                claims[at].first = Some(taken.first_gap(&claims, &claims[at], targets)?);
+                let gap = taken.first_gap(&claims, &claims[at], targets);
+                claims[at].first =
+                    Some(if self.needs_register(module, &claims[at]) { gap? } else { gap.unwrap_or(0) });
             }
         }
         places.into_iter().try_for_each(|(index, at, rank)| self.assign(index, &claims[at], rank))?;
@@ -319,10 +321,21 @@ impl ReachedResources {
         Ok(())
     }
 
-    fn check_overlaps(&self, claims: &[Claim]) -> Result<(), Box<Diagnostic>> {
+    /// Whether a run must have registers of its own. A Vulkan binding that does not follow from them needs none.
+    fn needs_register(&self, module: &Module, claim: &Claim) -> bool {
+        let hints = match claim.owner {
+            ClaimOwner::Buffer(buffer) => declaration(module, buffer).map(|declared| &declared.vulkan),
+            ClaimOwner::Variable(variable) | ClaimOwner::Combined(variable) => module.vulkan_hints(variable),
+        };
+        self.options.conventions() == Conventions::Direct3d
+            && hints.is_none_or(|hints| hints.binding.is_none() && !hints.push_constant)
+    }
+
+    fn check_overlaps(&self, module: &Module, claims: &[Claim]) -> Result<(), Box<Diagnostic>> {
         // Before model 5.1, each element is a resource of its own.
         let taken = |claim: &Claim| {
-            let (first, extent) = claim.first.zip(claim.extent)?;
+            let (first, extent) =
+                claim.first.zip(claim.extent).filter(|_| self.needs_register(module, claim))?;
             let used =
                 first.saturating_add(extent.first)..first.saturating_add(extent.last).saturating_add(1);
             Some(if self.options.profile.model < Model::V5_1 { used } else { first..claim.end() })

@@ -10,7 +10,7 @@ use super::place::{LValue, ResolvedIndex, Root};
 use super::profiles::require_stage;
 use super::variables::{LocalId, VariableBinding};
 use crate::constants::constant_initialiser;
-use crate::layout::{Layout, ROW_BYTES};
+use crate::layout::ROW_BYTES;
 use crate::values::{DeferredFault, Evaluate, Result, Stop, kept_components};
 use crate::{
     Deref, DerefRoot, ExprId, ExprKind, Intrinsic, ObjectKind, PathStep, Selector, Storage, TypeId,
@@ -132,11 +132,10 @@ impl<'a> Specialiser<'a> {
         index: Operand,
         ty: TypeId,
     ) -> Result<LValue> {
-        let root = match (self.handle_at(object)?, kind) {
-            (handle, ObjectKind::Texture(..)) => Root::Texel { handle, coordinates: index },
-            (handle, _) => Root::Memory { handle, element: index, stride: 0 },
-        };
-        Ok(LValue::new(root, ty))
+        Ok(match (self.handle_at(object)?, kind) {
+            (handle, ObjectKind::Texture(..)) => LValue::new(Root::Texel { handle, coordinates: index }, ty),
+            (handle, _) => self.objects.element_place(handle, index, ty),
+        })
     }
 
     fn pushed(&mut self, ty: TypeId, push: impl FnOnce(&mut Self) -> Result) -> Result<LValue> {
@@ -157,8 +156,8 @@ impl<'a> Specialiser<'a> {
         let declared = &self.module.variables[variable];
         match declared.storage {
             Storage::Uniform(_) => {
-                let bytes = self.objects.resources.offset(variable);
-                Ok(LValue { bytes, ..LValue::new(Root::Uniform(variable), declared.ty) })
+                let (bytes, layout) = self.objects.resources.place(variable);
+                Ok(LValue { bytes, ..LValue::new(Root::Uniform(variable), declared.ty).laid_out(layout) })
             }
             Storage::GroupShared => {
                 require_stage(&self.values, self.options, Stage::Compute, "group-shared memory")?;
@@ -183,7 +182,7 @@ impl<'a> Specialiser<'a> {
         let types = &self.module.types;
         place.component += types.first_component(place.ty, index) as u32;
         if let Some((offset, _)) =
-            place.layout(self.options).and_then(|layout| layout.fields(types, place.ty).nth(index as usize))
+            place.layout.and_then(|layout| layout.fields(types, place.ty).nth(index as usize))
         {
             place.bytes = place.bytes.wrapping_add(offset);
         }
@@ -201,7 +200,8 @@ impl<'a> Specialiser<'a> {
     fn cast_place(&mut self, place: LValue, from: TypeId, ty: TypeId) -> Result<LValue> {
         let keeps_place = self.module.types.keeps_place(from, ty);
         if keeps_place && self.module.types.object(from).is_some() {
-            return Ok(LValue::new(Root::Constants { handle: self.handle_at(&place)? }, ty));
+            let handle = self.handle_at(&place)?;
+            return Ok(self.objects.contents_place(&self.values, handle, ty));
         }
         if let (Some(from), Some(to)) = (from.numeric(), ty.numeric()) {
             return self.picked(place, ty, &kept_components(from, to));
@@ -261,23 +261,21 @@ impl<'a> Specialiser<'a> {
             }
             return self.element(place, offset, constant, ty, index);
         }
-        if let Some(at) = constant {
+        // A typed buffer has no level to index where there is only one choice.
+        if let Some(at) = constant.or((length == 1 && self.options.has_typed_buffers()).then_some(0)) {
             let components: SmallVec<[u8; 4]> =
                 (0..width).map(|lane| (at as usize * width + lane) as u8).collect();
             return self.picked(place, ty, &components);
         }
 
-        if let (Some(numeric), Some(layout), None) =
-            (place.ty.numeric(), place.layout(self.options), place.picks)
+        place = self.objects.indexable_place(&mut self.values, place)?;
+        if let (Some(numeric), Some(layout), None) = (place.ty.numeric(), place.layout, place.picks)
             && self.options.capabilities.indexed_uniforms
-            && (numeric.shape == crate::Shape::RowMajor || layout == Layout::Packed)
+            && let stride = layout.component_offset(numeric, width as u32)
+            && (matches!(place.root, Root::Memory { .. })
+                || numeric.shape == crate::Shape::RowMajor && stride % ROW_BYTES == 0)
         {
-            let stride = layout.component_offset(numeric, width as u32);
-            self.advance(
-                &mut place,
-                offset,
-                if layout != Layout::Packed { stride / ROW_BYTES } else { stride },
-            );
+            self.objects.advance(&mut self.values, &mut place, offset, stride);
             if numeric.shape == crate::Shape::ColumnMajor {
                 return self.picked(place, ty, &[0, 1, 2, 3][..width]);
             }
@@ -285,15 +283,12 @@ impl<'a> Specialiser<'a> {
         }
         if is_target
             && matches!(place.root, Root::Memory { .. })
-            && let Some((of, picks)) = place.picked()
+            && let Some(((of, picks), layout)) = place.picked().zip(place.layout)
         {
-            let offsets: SmallVec<[u32; 4]> = picks
-                .iter()
-                .step_by(width)
-                .map(|&pick| Layout::Packed.component_offset(of, pick.into()))
-                .collect();
-            let bytes = self.offset_among(&offsets, offset);
-            self.advance(&mut place, bytes, 1);
+            let offsets: SmallVec<[u32; 4]> =
+                picks.iter().step_by(width).map(|&pick| layout.component_offset(of, pick.into())).collect();
+            let (steps, stride) = self.offset_among(&offsets, offset);
+            self.objects.advance(&mut self.values, &mut place, steps, stride);
             return self.picked(place, ty, &[0, 1, 2, 3][..width]);
         }
         // In an array that is indexed anyway, a matrix's columns are registers that an index can pick.
@@ -317,18 +312,18 @@ impl<'a> Specialiser<'a> {
         Ok(LValue { ty, ..place })
     }
 
-    /// How far the one of up to four small offsets that an index names lies from the first.
-    fn offset_among(&mut self, offsets: &[u32], index: Operand) -> Operand {
+    /// How far the one of up to four small offsets that an index names lies from the first: a count, and its unit.
+    fn offset_among(&mut self, offsets: &[u32], index: Operand) -> (Operand, u32) {
         let step = offsets.get(1).map_or(0, |second| second.wrapping_sub(offsets[0]));
         if offsets.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == step) {
-            return self.values.scaled_sum(Operand::NONE, index, step);
+            return (index, step);
         }
         let table = offsets.iter().rfold(0, |table, offset| table << 8 | offset);
         let [table, byte, first] = [table, 0xff, offsets[0]].map(|bits| self.values.builder.int(bits));
         let shift = self.values.scaled_sum(Operand::NONE, index, 8);
         let shifted = self.values.builder.op(Op::UShr, &[table, shift]);
         let offset = self.values.builder.op(Op::And, &[shifted, byte]);
-        self.values.builder.op(Op::ISub, &[offset, first])
+        (self.values.builder.op(Op::ISub, &[offset, first]), 1)
     }
 
     /// From model 5.1, FXC leaves the bounds of an array of resources to the device.
@@ -370,7 +365,7 @@ impl<'a> Specialiser<'a> {
             Root::Nowhere(_) => {}
             _ if let Some(at) = constant => {
                 place.component = place.component.wrapping_add(at.wrapping_mul(types.components(ty) as u32));
-                let stride = place.layout(self.options).map_or(0, |layout| layout.stride(types, ty));
+                let stride = place.layout.map_or(0, |layout| layout.stride(types, ty));
                 place.bytes = place.bytes.wrapping_add(at.wrapping_mul(stride));
             }
             Root::Uniform(variable) if types.has_objects(ty) => {
@@ -384,13 +379,12 @@ impl<'a> Specialiser<'a> {
                     ));
                 }
                 let index = self.uniformity(index, expr);
-                self.advance(&mut place, index, types.components(ty) as u32);
+                place.dynamic = self.values.scaled_sum(place.dynamic, index, types.components(ty) as u32);
             }
-            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } if !types.has_objects(ty) => {
-                let stride = place.layout(self.options).map_or(0, |layout| layout.stride(types, ty));
-                self.advance(&mut place, index, stride / ROW_BYTES)
+            _ if let Some(layout) = place.layout.filter(|_| !types.has_objects(ty)) => {
+                place = self.objects.indexable_place(&mut self.values, place)?;
+                self.objects.advance(&mut self.values, &mut place, index, layout.stride(types, ty));
             }
-            Root::Memory { .. } => self.advance(&mut place, index, Layout::Packed.stride(types, ty)),
             root => {
                 if types.has_objects(ty) {
                     return Err(self.values.needs_constant(
@@ -422,10 +416,6 @@ impl<'a> Specialiser<'a> {
         let id = self.variables.temporary(&mut self.values, place.ty, Some(start))?;
         self.variables.retire(id);
         Ok(LValue::new(Root::Local(id), place.ty))
-    }
-
-    fn advance(&mut self, place: &mut LValue, index: Operand, stride: u32) {
-        place.dynamic = self.values.scaled_sum(place.dynamic, index, stride);
     }
 
     /// Marks the index of an array of resources if `NonUniformResourceIndex` gave it.

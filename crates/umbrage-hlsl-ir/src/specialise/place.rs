@@ -1,7 +1,6 @@
 //! Where the components that a deref names live.
 
 use smallvec::SmallVec;
-use umbrage_base::Rule;
 use umbrage_vsir::Operand;
 
 use super::variables::LocalId;
@@ -58,6 +57,8 @@ pub(super) struct ComponentPicks {
 pub(super) struct LValue {
     pub root: Root,
     pub ty: TypeId,
+    /// The rule that gives its components their byte offsets, if its root is in memory.
+    pub layout: Option<Layout>,
     /// The first component and its byte offset, with each index that is not constant taken as 0.
     pub component: u32,
     pub bytes: u32,
@@ -79,7 +80,21 @@ pub(super) struct ResolvedIndex {
 
 impl LValue {
     pub(super) fn new(root: Root, ty: TypeId) -> Self {
-        Self { root, ty, component: 0, bytes: 0, dynamic: Operand::NONE, last_index: None, picks: None }
+        let layout = match root {
+            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } => Some(Layout::Rows),
+            Root::Memory { .. } => Some(Layout::Packed),
+            _ => None,
+        };
+        Self {
+            root,
+            ty,
+            layout,
+            component: 0,
+            bytes: 0,
+            dynamic: Operand::NONE,
+            last_index: None,
+            picks: None,
+        }
     }
 
     /// A value that starts at this position on the stack.
@@ -100,13 +115,9 @@ impl LValue {
         Self { ty, ..self }
     }
 
-    pub(super) fn layout(&self, options: &crate::Options) -> Option<Layout> {
-        match self.root {
-            Root::Uniform(_) if options.language.has(Rule::ConstantRegisters) => Some(Layout::Registers),
-            Root::Uniform(_) | Root::Constants { .. } | Root::Instance { .. } => Some(Layout::Rows),
-            Root::Memory { .. } => Some(Layout::Packed),
-            _ => None,
-        }
+    /// The same place, in a buffer that has another layout than Direct3D's.
+    pub(super) fn laid_out(self, layout: Layout) -> Self {
+        Self { layout: Some(layout), ..self }
     }
 
     /// The type whose components are picked from, and the picks.

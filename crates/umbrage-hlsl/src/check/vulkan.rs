@@ -85,7 +85,9 @@ impl TypeChecker<'_> {
         VulkanAttributes { hints, constant_id, offset, varying }: &mut VulkanAttributes,
     ) -> Option<()> {
         match (name, &self.ast[arguments]) {
-            ("binding", &[binding]) => hints.binding = Some((0, self.constant_u32(binding)?)),
+            ("binding", &[binding]) => {
+                (hints.binding, hints.omits_set) = (Some((0, self.constant_u32(binding)?)), true)
+            }
             ("binding", &[binding, set]) => {
                 hints.binding = Some((self.constant_u32(set)?, self.constant_u32(binding)?))
             }

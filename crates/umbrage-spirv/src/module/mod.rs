@@ -151,6 +151,11 @@ impl SpirvModule {
         self.encoder.encode_text(&mut self.sections[section as usize], op, operands, text, &[]);
     }
 
+    pub(crate) fn name_member(&mut self, ty: Id, member: u32, name: &str) {
+        let names = &mut self.sections[ModuleSection::Names as usize];
+        self.encoder.encode_text(names, Op::MemberName, &[ty, member], name, &[]);
+    }
+
     pub(crate) fn write(&mut self, section: ModuleSection, op: Op, ty: Id, id: Id, operands: &[u32]) {
         self.encoder.encode(&mut self.sections[section as usize], op, ty, id, operands);
     }

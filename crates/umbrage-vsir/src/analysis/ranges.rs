@@ -7,7 +7,7 @@ use crate::{Function, Op, Operand};
 pub(super) const DEPTH: u32 = 4;
 
 /// The least and the greatest that any lane of an integer can be, read as signed or as unsigned.
-pub(crate) fn integer_range(function: &Function, operand: Operand, is_signed: bool) -> (i64, i64) {
+pub fn integer_range(function: &Function, operand: Operand, is_signed: bool) -> (i64, i64) {
     range(function, operand, is_signed, DEPTH)
 }
 

@@ -193,6 +193,10 @@ impl<'a> Thread<'a> {
             }
             Op::IsMapped => return [(first[0] != 0).into(); 4],
             Op::HostConstant => return [inst.offset.into(); 4],
+            Op::ElementOffset => {
+                let earlier = self.word(operands[1]).wrapping_add(inst.offset);
+                return [(first[0] as u32).wrapping_mul(inst.target).wrapping_add(earlier).into(); 4];
+            }
             Op::Status => return [u32::MAX.into(); 4],
             Op::Builtin => return self.invocation.builtins[target].map(u64::from),
             Op::LoadInput => {

@@ -54,7 +54,9 @@ impl Op {
             Atomic => TargetKind::AtomicOp,
             Barrier => TargetKind::Barrier,
             WaveReduce | WavePrefix => TargetKind::WaveOp,
-            Nop | Undefined | HostConstant | Gather | GatherCompare | QuadSwap => TargetKind::Number,
+            Nop | Undefined | HostConstant | ElementOffset | Gather | GatherCompare | QuadSwap => {
+                TargetKind::Number
+            }
             _ => TargetKind::None,
         }
     }

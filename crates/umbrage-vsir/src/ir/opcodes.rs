@@ -403,6 +403,9 @@ opcodes! {
     View "view" [Int/None] Handle [];
     /// The program's shared memory `target`.
     Shared "shared" [] Handle [];
+    /// An index times the stride `target`, plus the second operand and `offset`. No pass takes it apart, so a target with
+    /// typed buffers can tell which arrays an access indexes. The second operand is such a sum too.
+    ElementOffset "element_offset" [Int, Int/None] Int [MODEL_6];
     /// Four words of a constant buffer: the row `offset`, plus the second operand.
     LoadUniform "load_uniform" [Handle, Int/None] Word [IN_PLACE];
     /// Neighbouring words of a buffer or of shared memory: the element, if it is structured, and the byte offset.

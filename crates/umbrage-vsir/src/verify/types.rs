@@ -250,7 +250,8 @@ impl Checker<'_> {
             self.program.shared[handle.target as usize].stride != 0
         } else {
             let has_words = |kind: ResourceKind| {
-                kind.is_structured() || matches!(kind, ResourceKind::Raw | ResourceKind::RwRaw)
+                kind.is_structured()
+                    || matches!(kind, ResourceKind::Raw | ResourceKind::RwRaw | ResourceKind::ConstantBuffer)
             };
             self.resource(0, has_words)?.kind.is_structured()
         };

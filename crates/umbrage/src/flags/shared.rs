@@ -8,6 +8,7 @@ use super::parse::FlagAction::{Checked, NoEffect, Several, Switch, Unsupported, 
 use super::parse::{Flag, Outcome};
 use super::{Arguments, Question};
 use crate::container::Part;
+use crate::spirv::SetAndBinding;
 use crate::{
     Diagnostic, Environment, FlowControl, Numbers, Optimisation, RootSignatureVersion, Severity, Shift, Span,
     Target,
@@ -89,8 +90,13 @@ pub(super) const VULKAN_FLAGS: &[Flag] = &[
     (&["fvk-u-shift"], Several("AMOUNT SPACE", |a, it| shift(a, "u", it)), "of u registers"),
     (&["fspv-max-id"], Value("ID", |_, _| {}), "no effect"),
     (&["fspv-reduce-load-size", "fspv-fix-func-call-arguments", "fspv-use-emulated-heap"], NoEffect, "no effect"),
-    (&["fvk-bind-globals", "fvk-bind-register", "vkbr", "fvk-auto-shift-bindings", "auto-binding-space", "fvk-bind-resource-heap",
-       "fvk-bind-sampler-heap", "fvk-bind-counter-heap"], Unsupported, "not supported"),
+    (&["fvk-auto-shift-bindings"], Switch(|a| a.options.spirv.placement.shifts_all = true), "shift resources with no register too"),
+    (&["auto-binding-space"], Checked("SET", default_set), "the set of a resource that chooses none"),
+    (&["fvk-bind-register", "vkbr"], Several("REGISTER SPACE BINDING SET", bind_register), "place a register, such as t0; then all need this"),
+    (&["fvk-bind-globals"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.globals, it)), "place $Globals"),
+    (&["fvk-bind-resource-heap"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.heaps[0], it)), "place ResourceDescriptorHeap"),
+    (&["fvk-bind-sampler-heap"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.heaps[1], it)), "place SamplerDescriptorHeap"),
+    (&["fvk-bind-counter-heap"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.heaps[2], it)), "place the heap's counters"),
     (&["fspv-use-vulkan-memory-model", "fspv-use-legacy-buffer-matrix-order", "fspv-use-descriptor-heap", "fspv-print-all"], Unsupported, "not supported"),
 ];
 
@@ -150,6 +156,35 @@ fn varying_order(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
 
 fn shift(arguments: &mut Arguments<'_>, class: &str, values: &[&str]) -> Outcome {
     arguments.options.spirv.shifts.push(parse_shift(class, values[0], values[1])?);
+    Ok(())
+}
+
+fn whole_number(text: &str) -> Result<u32, String> {
+    text.parse().map_err(|_| format!("`{text}` is not a whole number"))
+}
+
+fn default_set(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
+    arguments.options.spirv.placement.default_set = whole_number(text)?;
+    Ok(())
+}
+
+/// `values` are a binding and a set.
+fn place(place: &mut Option<SetAndBinding>, values: &[&str]) -> Outcome {
+    *place = Some((whole_number(values[1])?, whole_number(values[0])?));
+    Ok(())
+}
+
+fn bind_register(arguments: &mut Arguments<'_>, values: &[&str]) -> Outcome {
+    let (class, number) = values[0].split_at_checked(1).unwrap_or_default();
+    let class = RegisterClass::from_name(class)
+        .ok_or_else(|| format!("`{}` is no register, such as t0", values[0]))?;
+    let register = (class, whole_number(values[1])?, whole_number(number)?);
+    arguments
+        .options
+        .spirv
+        .placement
+        .registers
+        .push((register, (whole_number(values[3])?, whole_number(values[2])?)));
     Ok(())
 }
 

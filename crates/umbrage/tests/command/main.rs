@@ -250,6 +250,27 @@ fn byte_code_is_listed_assembled_and_translated() {
 }
 
 #[test]
+fn reflection_gives_what_the_module_has() {
+    let text =
+        "[[vk::constant_id(3)]] const float gain = 2; float bias; [[vk::binding(0)]] Buffer<float> cells;
+        float main() : SV_Target { return gain + bias + cells[0]; }";
+    let folder = Folder::with("reflect-module", &[("a.hlsl", text)]);
+    let facts = |flags: &str| {
+        let json: serde_json::Value =
+            folder.run(&format!("reflect a.hlsl {flags}")).unwrap().parse().unwrap();
+        let bias = json["buffers"][0]["variables"].as_array().unwrap().last().unwrap()["offset"].to_string();
+        [
+            bias,
+            json["resources"][0]["vulkan"]["binding"].to_string(),
+            json["resources"][1]["vulkan"]["binding"].to_string(),
+        ]
+    };
+    assert_eq!(facts("-T ps_5_0"), ["4", "0", "1"]);
+    assert_eq!(facts("-T ps_5_0 --target spirv"), ["0", "0", "1"]);
+    assert_eq!(facts("-T ps_6_0"), ["0", "0", "1"]);
+}
+
+#[test]
 fn reflection_is_json() {
     let text =
         "cbuffer Scene : register(b2) { float3 sun; float gain = 2; } RWStructuredBuffer<float2> points;

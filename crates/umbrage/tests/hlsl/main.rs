@@ -2,6 +2,8 @@
 
 #![cfg(feature = "cli")]
 
+mod bindings;
+mod blocks;
 mod byte_code;
 mod direct3d_9;
 mod flow;

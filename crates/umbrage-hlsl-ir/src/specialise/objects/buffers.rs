@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 use umbrage_interface::ResourceKind;
-use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
+use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
+use super::addresses::address;
 use super::{Instance, Objects, UNKNOWN_OBJECT, resource_of};
 use crate::Scalar;
 use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
@@ -21,7 +22,7 @@ impl Objects<'_> {
         // A matrix comes back to each of its rows.
         let mut loaded = [(u32::MAX, Operand::NONE, Scalar::Bool); 4];
         let mut cells = ComponentOffsets::new();
-        gather_cells(values, place, place.layout(self.options).unwrap_or(Layout::Rows), &mut cells)?;
+        gather_cells(values, place, &mut cells)?;
         for (at, &(offset, scalar)) in cells.iter().enumerate() {
             let Some(scalar) = scalar else {
                 let lane = self.uniform_object(values, place, place.component + at as u32)?;
@@ -33,9 +34,7 @@ impl Objects<'_> {
             if (cached.0 != row) | (cached.2 != scalar) {
                 match place.root {
                     Root::Uniform(variable) if handle.is_none() => {
-                        let module = self.module;
-                        let resource = self.resources.buffer_of(module, variable);
-                        handle = self.emit_handle(values, resource, Operand::NONE, Flags::empty())?;
+                        handle = self.buffer_handle(values, variable)?
                     }
                     Root::Instance { registers, class } => {
                         handle = self.linked_handle(values, LinkedResource::Numbers(class), registers)?
@@ -94,6 +93,10 @@ impl Objects<'_> {
                 &[handle, dynamic],
             ));
         }
+        if self.resources.get(resource).kind == ResourceKind::Raw {
+            let operands = [handle, Operand::NONE, values.builder.int(row * ROW_BYTES)];
+            return Ok(values.builder.emit(Inst::new(Op::LoadBuffer, word.vector(4)), &operands));
+        }
         let constant = values.builder.int(row);
         let index =
             dynamic.present().map_or(constant, |dynamic| values.builder.op(Op::IAdd, &[dynamic, constant]));
@@ -112,7 +115,7 @@ impl Objects<'_> {
         element: Operand,
     ) -> Result<Operand> {
         let (mut cells, start, mut words) = (ComponentOffsets::new(), values.stack.len(), Operand::NONE);
-        gather_cells(values, place, Layout::Packed, &mut cells)?;
+        gather_cells(values, place, &mut cells)?;
         values.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
         for run in runs(place, &cells, true) {
             let ((first, _), (last, scalar)) = (cells[run[0]], cells[run[run.len() - 1]]);
@@ -149,7 +152,7 @@ impl Objects<'_> {
         value: usize,
     ) -> Result {
         let mut cells = ComponentOffsets::new();
-        gather_cells(values, place, Layout::Packed, &mut cells)?;
+        gather_cells(values, place, &mut cells)?;
         for run in runs(place, &cells, false) {
             let word = common_word(&cells, &run);
             let op = if is_short(cells[run[0]].1) { Op::StoreShort } else { Op::StoreBuffer };
@@ -168,12 +171,8 @@ impl Objects<'_> {
     }
 }
 
-fn gather_cells(
-    values: &mut ValueBuilder,
-    place: &LValue,
-    layout: Layout,
-    cells: &mut ComponentOffsets,
-) -> Result {
+fn gather_cells(values: &mut ValueBuilder, place: &LValue, cells: &mut ComponentOffsets) -> Result {
+    let layout = place.layout.unwrap_or(Layout::Packed);
     if let Some((of, picks)) = place.picked() {
         let offset = |pick: u8| place.bytes.wrapping_add(layout.component_offset(of, pick.into()));
         cells.extend(picks.iter().map(|&pick| (offset(pick), Some(of.scalar))));
@@ -184,26 +183,6 @@ fn gather_cells(
         });
     }
     Ok(())
-}
-
-/// The element and the byte offset of the word at `offset` from the start of a place's root.
-pub(super) fn address(
-    values: &mut ValueBuilder,
-    place: &LValue,
-    element: Operand,
-    offset: u32,
-) -> [Operand; 2] {
-    let (element, offset) = match place.root {
-        Root::Memory { stride, .. } if stride != 0 && element.is_none() => {
-            (values.builder.int(offset / stride), offset % stride)
-        }
-        _ => (element, offset),
-    };
-    let offset = values.builder.int(offset);
-    [
-        element,
-        place.dynamic.present().map_or(offset, |dynamic| values.builder.op(Op::IAdd, &[dynamic, offset])),
-    ]
 }
 
 /// The indices of the cells, in runs of neighbours that one instruction can move.

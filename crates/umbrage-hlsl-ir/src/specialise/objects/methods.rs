@@ -5,9 +5,9 @@ use umbrage_base::{Rule, codes};
 use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 
-use super::buffers::address;
+use super::addresses::address;
 use super::{Objects, resource_of};
-use crate::layout::Layout;
+use crate::layout::BufferUse;
 use crate::specialise::place::{LValue, Root};
 use crate::values::{OutputTypes, Result, ValueBuilder};
 use crate::{Method, Numeric, Object, ObjectKind, Scalar, Shape, TypeId};
@@ -56,7 +56,12 @@ impl Objects<'_> {
                 let size = values.builder.emit(Inst::new(Op::BufferSize, vsir::Type::INT), &[handle]);
                 let sizes = [
                     values.builder.lane(size, 0),
-                    Lane::Constant(Layout::Packed.stride(values.types, object.element).into()),
+                    Lane::Constant(
+                        self.options
+                            .layout_of(BufferUse::Structured)
+                            .stride(values.types, object.element)
+                            .into(),
+                    ),
                 ];
                 Ok(push_sizes(values, &sizes, call.outputs))
             }
@@ -81,7 +86,7 @@ impl Objects<'_> {
                 matches!(method, Method::Append | Method::IncrementCounter),
             )?,
         };
-        let place = LValue::new(Root::Memory { handle, element, stride: 0 }, ty);
+        let place = self.element_place(handle, element, ty);
         match method {
             Method::Append => {
                 let value = start - values.types.components(ty);
@@ -163,9 +168,9 @@ impl AtomicCall<'_> {
     pub(crate) fn on_place(&self, values: &mut ValueBuilder, place: &LValue) -> Result<OutputTypes> {
         let target = match place.root {
             Root::Memory { handle, element, .. } => {
-                let inner = place
-                    .picked()
-                    .map_or(0, |(of, picks)| Layout::Packed.component_offset(of, picks[0].into()));
+                let picked = place.picked().zip(place.layout);
+                let inner =
+                    picked.map_or(0, |((of, picks), layout)| layout.component_offset(of, picks[0].into()));
                 let [element, offset] = address(values, place, element, place.bytes + inner);
                 [handle, element, offset]
             }

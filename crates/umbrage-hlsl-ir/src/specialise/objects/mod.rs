@@ -1,5 +1,6 @@
 //! Objects, their handles, and all that is read from or written to a resource.
 
+mod addresses;
 mod buffers;
 mod combined;
 mod methods;

@@ -6,7 +6,7 @@ use std::path::{Path, absolute};
 use umbrage::container::{self, Part};
 use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
 use umbrage::flags::Arguments;
-use umbrage::{Diagnostic, Include, IncludeResolver, Options, Profile, Source, Target};
+use umbrage::{Diagnostic, Include, IncludeResolver, Options, Output, Profile, Source, Target};
 use umbrage_diff::HostRegister;
 
 use crate::messages::MessageFormat;
@@ -51,8 +51,11 @@ impl<'a> CompileRequest<'a> {
                 format!("`{}` is not Direct3D byte code or a compiled effect", input.display()).into()
             );
         }
-        let code =
-            if arguments.is_compiled { bytes } else { self.compile_from(input, &bytes, &mut includes)? };
+        let code = if arguments.is_compiled {
+            bytes
+        } else {
+            self.compile_from(input, &bytes, &mut includes)?.bytes
+        };
         includes.files().try_for_each(|include| self.protect(include, outputs()))?;
         let rule = arguments.dependency_file.map(|_| {
             let inputs = [input].into_iter().filter(|&input| input != STANDARD_STREAM);
@@ -77,7 +80,7 @@ impl<'a> CompileRequest<'a> {
     }
 
     /// Reports the diagnostics, and gives the output.
-    pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> CommandResult<Vec<u8>> {
+    pub(crate) fn compile(&self, input: &Path, bytes: &[u8]) -> CommandResult<Output> {
         self.compile_from(input, bytes, &mut FileIncludes::from(self.arguments.search_path(input)))
     }
 
@@ -86,7 +89,7 @@ impl<'a> CompileRequest<'a> {
         input: &Path,
         bytes: &[u8],
         includes: &mut FileIncludes<'_>,
-    ) -> CommandResult<Vec<u8>> {
+    ) -> CommandResult<Output> {
         let mut resolver = |include: Include<'_>| {
             let source = includes.resolve(include)?;
             if self.arguments.shows_includes {
@@ -112,7 +115,7 @@ impl<'a> CompileRequest<'a> {
         bytes: &'s [u8],
         includes: &mut dyn IncludeResolver<'s>,
         messages: &mut String,
-    ) -> CommandResult<Vec<u8>> {
+    ) -> CommandResult<Output> {
         if umbrage::is_spirv(bytes) {
             return Err(
                 format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display()).into()
@@ -128,7 +131,7 @@ impl<'a> CompileRequest<'a> {
         if !compilation.dump.is_empty() {
             write_all(&[(Path::new(STANDARD_STREAM), compilation.dump.as_bytes())])?;
         }
-        Ok(compilation.output.ok_or(Failure::Reported)?.bytes)
+        compilation.output.ok_or(Failure::Reported)
     }
 
     /// What the source's `#pragma def`s give.

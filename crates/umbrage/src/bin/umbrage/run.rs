@@ -84,7 +84,9 @@ impl Common {
         let fallback = fallback.map(|profile| profile.to_string());
         let mut request = self.source.request();
         request.arguments.profile = request.arguments.profile.or(fallback.as_deref());
-        let compiled = (!umbrage::is_byte_code(bytes)).then(|| request.compile(path, bytes)).transpose()?;
+        let compiled = (!umbrage::is_byte_code(bytes))
+            .then(|| request.compile(path, bytes).map(|it| it.bytes))
+            .transpose()?;
         let named = |error: &dyn std::fmt::Display| format!("`{}`: {error}", path.display());
         let code = compiled.as_deref().unwrap_or(bytes);
         let level_9 = if self.level_9 { umbrage::load_level_9(code).transpose() } else { None };

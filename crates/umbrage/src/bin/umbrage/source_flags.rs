@@ -66,7 +66,11 @@ impl SourceFlags {
     /// A file's bytes, compiled first if they are source.
     pub(crate) fn byte_code(&self, file: &Path) -> CommandResult<Vec<u8>> {
         let bytes = files::read(file)?;
-        if umbrage::is_byte_code(&bytes) { Ok(bytes) } else { self.request().compile(file, &bytes) }
+        if umbrage::is_byte_code(&bytes) {
+            Ok(bytes)
+        } else {
+            Ok(self.request().compile(file, &bytes)?.bytes)
+        }
     }
 
     pub(crate) fn request(&self) -> CompileRequest<'_> {

@@ -42,7 +42,7 @@ impl CompiledJob {
         let includes = FileIncludes::from(request.arguments.search_path(&job.file));
         let mut includes = Recording { includes, inputs: &mut self.inputs };
         let code = request.compile_with(&job.file, &bytes, &mut includes, &mut self.messages)?;
-        Ok(request.arguments.edits.apply(code)?)
+        Ok(request.arguments.edits.apply(code.bytes)?)
     }
 }
 

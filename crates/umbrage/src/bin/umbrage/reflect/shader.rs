@@ -1,14 +1,36 @@
 //! A shader's interface as JSON.
 
 use serde_json::{Map, Value, json};
-use umbrage::interface::{Buffer, Element, Resource, StageState, Type};
+use umbrage::interface::{Buffer, Element, Resource, SpecialisationConstant, StageState, Type};
 use umbrage::{Binding, Reflection, Statistics};
 
 pub(super) fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(convert).collect()
 }
 
-pub(super) fn shader(Reflection { interface, vulkan, statistics }: &Reflection) -> Value {
+/// Where a Vulkan host puts a resource.
+pub(super) enum VulkanPlace {
+    Descriptor(Binding),
+    PushConstants,
+}
+
+impl VulkanPlace {
+    pub(super) fn of(resource: &Resource, binding: Binding) -> Self {
+        if resource.vulkan.push_constant { Self::PushConstants } else { Self::Descriptor(binding) }
+    }
+}
+
+pub(super) fn shader(reflection: &Reflection) -> Value {
+    shader_placed_by(reflection, &|index, resource| Some(VulkanPlace::of(resource, reflection.vulkan[index])))
+}
+
+/// `place` gives `None` for a resource that no module has.
+pub(super) fn shader_placed_by(
+    Reflection { interface, statistics, .. }: &Reflection,
+    place: &dyn Fn(usize, &Resource) -> Option<VulkanPlace>,
+) -> Value {
+    let constant =
+        |it: &SpecialisationConstant| json!({ "name": it.name, "id": it.id, "type": it.ty.name() });
     let counts = |statistics: Statistics| -> Map<_, _> {
         Statistics::NAMES
             .into_iter()
@@ -19,7 +41,8 @@ pub(super) fn shader(Reflection { interface, vulkan, statistics }: &Reflection) 
     json!({
         "profile": interface.profile.to_string(),
         "buffers": list(&interface.buffers, buffer),
-        "resources": list(interface.resources.iter().zip(vulkan), resource),
+        "resources": list(interface.resources.iter().enumerate(), |(index, it)| resource(it, place(index, it))),
+        "specialisation_constants": list(&interface.specialisation_constants, constant),
         "inputs": list(&interface.inputs, element),
         "outputs": list(&interface.outputs, element),
         "patch_constants": list(&interface.patch_constants, element),
@@ -55,7 +78,13 @@ fn ty(own: &Type) -> Value {
     })
 }
 
-fn resource((resource, vulkan): (&Resource, &Binding)) -> Value {
+fn resource(resource: &Resource, place: Option<VulkanPlace>) -> Value {
+    let vulkan = place.map(|place| match place {
+        VulkanPlace::Descriptor(Binding { set, binding, counter }) => {
+            json!({ "set": set, "binding": binding, "counter_binding": counter })
+        }
+        VulkanPlace::PushConstants => json!({ "push_constant": true }),
+    });
     json!({
         "name": resource.name,
         "kind": resource.kind.name(),
@@ -69,7 +98,7 @@ fn resource((resource, vulkan): (&Resource, &Binding)) -> Value {
         "samples": resource.samples,
         "stride": resource.stride,
         "flags": list(resource.flags.iter_names(), |(name, _)| name.to_ascii_lowercase().into()),
-        "vulkan": { "set": vulkan.set, "binding": vulkan.binding, "counter_binding": vulkan.counter },
+        "vulkan": vulkan,
     })
 }
 
@@ -84,6 +113,7 @@ fn element(element: &Element) -> Value {
         "mask": element.mask,
         "used": element.used,
         "stream": element.stream,
+        "location": element.location,
     })
 }
 

@@ -1,8 +1,14 @@
 //! Where each resource is bound in Vulkan.
 
-use smallvec::SmallVec;
-use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind};
+mod collisions;
+mod declared;
 
+use smallvec::SmallVec;
+use umbrage_base::Diagnostic;
+use umbrage_interface::{Conventions, Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind};
+use umbrage_vsir::Program;
+
+pub(crate) use self::collisions::DescriptorType;
 use crate::Options;
 
 /// Bindings for each register number: b, t, s, u, and the counter of u.
@@ -20,7 +26,40 @@ pub struct Binding {
     pub counter: Option<u32>,
 }
 
-/// The binding of each resource. By default the set is the space, and the binding is five times the
+/// A descriptor set, and a binding in it.
+pub type SetAndBinding = (u32, u32);
+
+/// DXC's options for bindings beside the shifts. Only DXC's conventions use them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    /// `-auto-binding-space`: the set of a resource that chooses none.
+    pub default_set: u32,
+    /// `-fvk-auto-shift-bindings`: a resource with no register takes the first free binding from its class's shift on.
+    pub shifts_all: bool,
+    /// `-fvk-bind-globals`.
+    pub globals: Option<SetAndBinding>,
+    /// `-fvk-bind-register`: a class, a space and a register, and their place. With any, every resource needs one.
+    pub registers: Vec<((RegisterClass, u32, u32), SetAndBinding)>,
+    /// `-fvk-bind-resource-heap`, `-fvk-bind-sampler-heap` and `-fvk-bind-counter-heap`.
+    pub heaps: [Option<SetAndBinding>; 3],
+}
+
+/// The binding that each of a program's resources has in its module, or the error that two collide. For HLSL this
+/// looks at all that the source declares. For byte code it is what [`bindings`] gives.
+pub fn program_bindings(program: &Program, options: &Options) -> Result<Vec<Binding>, Diagnostic> {
+    let interface = &*program.interface;
+    let bindings = match interface.conventions {
+        _ if options.sequential_bindings || options.layout.is_some() => {
+            return Ok(bindings(&interface.resources, options));
+        }
+        _ if interface.layout.is_none() => bindings(&interface.resources, options),
+        Conventions::Direct3d => declared::by_registers(interface, options),
+        Conventions::Dxc => declared::as_dxc(program, options)?,
+    };
+    collisions::check(interface, &bindings, options).map(|()| bindings)
+}
+
+/// The binding of each resource of byte code, or of a compiled interface. By default the set is the space, and the binding is five times the
 /// register, plus 0 for `b`, 1 for `t`, 2 for `s`, 3 for `u` and 4 for a counter. Shifts replace that
 /// rule, and the source's own hints outrank both. A descriptor heap has a set of its own, with a binding for each type
 /// of descriptor.
@@ -37,7 +76,12 @@ pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
         return in_sequence(resources, options);
     }
     let mut bindings: Vec<Binding> = resources.iter().map(|resource| place(resource, options)).collect();
-    // A counter that no rule has placed follows everything else in its set.
+    place_counters(resources, &mut bindings);
+    bindings
+}
+
+/// A counter that no rule has placed follows everything else in its set.
+fn place_counters(resources: &[Resource], bindings: &mut [Binding]) {
     for (index, resource) in resources.iter().enumerate() {
         if resource.kind.has_counter() && bindings[index].counter.is_none() {
             let neighbours = bindings.iter().filter(|other| other.set == bindings[index].set);
@@ -45,7 +89,6 @@ pub fn bindings(resources: &[Resource], options: &Options) -> Vec<Binding> {
             bindings[index].counter = last.map(|last| last.saturating_add(1));
         }
     }
-    bindings
 }
 
 /// The positions of resources in the order in which byte code declares them.
@@ -73,23 +116,34 @@ fn in_sequence(resources: &[Resource], options: &Options) -> Vec<Binding> {
     bindings
 }
 
+impl Options {
+    fn shift(&self, class: RegisterClass, space: u32) -> u32 {
+        let shift = |space| self.shifts.iter().rfind(|shift| shift.class == class && shift.space == space);
+        shift(Some(space)).or_else(|| shift(None)).map_or(0, |shift| shift.amount)
+    }
+
+    /// The binding of a register under Direct3D's conventions.
+    fn binding_of(&self, class: RegisterClass, space: u32, register: u32) -> u32 {
+        if self.shifts.is_empty() {
+            register.saturating_mul(CLASSES).saturating_add(class as u32)
+        } else {
+            register.saturating_add(self.shift(class, space))
+        }
+    }
+}
+
 fn place(resource: &Resource, options: &Options) -> Binding {
     let (class, set) = (resource.kind.class(), resource.space);
     let counter = resource.vulkan.counter_binding.filter(|_| resource.kind.has_counter());
-    if resource.flags.contains(ResourceFlags::HEAP) {
-        return place_heap(resource, options.heap_set.unwrap_or(HEAP_SET));
-    }
     if let Some((set, binding)) = resource.vulkan.binding {
         return Binding { set, binding, counter };
     }
-    if options.shifts.is_empty() {
-        let binding = resource.register.saturating_mul(CLASSES).saturating_add(class as u32);
-        let counter = counter.or(resource.kind.has_counter().then(|| binding.saturating_add(1)));
-        return Binding { set, binding, counter };
+    if resource.flags.contains(ResourceFlags::HEAP) {
+        return place_heap(resource, options.heap_set.unwrap_or(HEAP_SET));
     }
-    let shift = |space| options.shifts.iter().rfind(|shift| shift.class == class && shift.space == space);
-    let amount = shift(Some(set)).or_else(|| shift(None)).map_or(0, |shift| shift.amount);
-    Binding { set, binding: resource.register.saturating_add(amount), counter }
+    let binding = options.binding_of(class, set, resource.register);
+    let follows = resource.kind.has_counter() && options.shifts.is_empty();
+    Binding { set, binding, counter: counter.or(follows.then(|| binding.saturating_add(1))) }
 }
 
 fn place_heap(resource: &Resource, set: u32) -> Binding {

@@ -1,18 +1,48 @@
 //! Where the parts of a value lie in a buffer.
 
-use crate::{Numeric, Scalar, Shape, Type, TypeId, Types};
+mod aligned;
+
+use smallvec::SmallVec;
+use umbrage_interface::{Resource, ResourceKind};
+
+pub use self::aligned::AlignedLayout;
+use crate::{Field, Numeric, Scalar, Shape, Type, TypeId, Types};
 
 pub(crate) const ROW_BYTES: u32 = 16;
 
 /// A rule that gives each component of a type its byte offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
     /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
     Rows,
+    /// The same as DXC has it for Vulkan, where numbers of any precision share a row.
+    MixedRows,
     /// Of the registers of models 1 to 3: every field starts a row too.
     Registers,
     /// Of structured buffers and shared memory.
     Packed,
+    /// Of Vulkan's buffers by default.
+    Aligned(AlignedLayout),
+}
+
+/// What a buffer is, as far as that decides its layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BufferUse {
+    Constant,
+    Texture,
+    PushConstants,
+    Structured,
+}
+
+impl BufferUse {
+    pub(crate) fn of(resource: &Resource) -> Self {
+        match resource.kind {
+            _ if resource.vulkan.push_constant => Self::PushConstants,
+            ResourceKind::ConstantBuffer => Self::Constant,
+            kind if kind.is_structured() => Self::Structured,
+            _ => Self::Texture,
+        }
+    }
 }
 
 pub(crate) fn scalar_bytes(scalar: Scalar) -> u32 {
@@ -37,8 +67,16 @@ fn round_up(bytes: u32, multiple: u32) -> u32 {
 }
 
 impl Layout {
-    /// In bytes, with no padding after the last component. Objects take none.
+    /// Whether each element of an array starts a row of 16 bytes.
+    pub(crate) fn has_rows(self) -> bool {
+        !matches!(self, Self::Packed | Self::Aligned(AlignedLayout { is_extended: false, .. }))
+    }
+
+    /// In bytes. Only an aligned layout has padding after the last component. Objects take none.
     pub fn size(self, types: &Types, ty: TypeId) -> u32 {
+        if let Self::Aligned(aligned) = self {
+            return aligned.footprint(types, ty).size;
+        }
         let Some(numeric) = ty.numeric() else { return self.compound_size(types, ty) };
         let (count, length) = vectors(numeric);
         (count - 1) * self.vector_stride(numeric) + length * scalar_bytes(numeric.scalar)
@@ -61,7 +99,10 @@ impl Layout {
 
     /// The bytes from one element of an array to the next.
     pub fn stride(self, types: &Types, element: TypeId) -> u32 {
-        self.pad_element(types, element, self.size(types, element))
+        match self {
+            Self::Aligned(aligned) => aligned.stride(types, element),
+            _ => self.pad_element(types, element, self.size(types, element)),
+        }
     }
 
     fn pad_element(self, types: &Types, element: TypeId, size: u32) -> u32 {
@@ -70,7 +111,11 @@ impl Layout {
 
     pub(crate) fn vector_stride(self, numeric: Numeric) -> u32 {
         let bytes = vectors(numeric).1 * scalar_bytes(numeric.scalar);
-        if self == Self::Packed { bytes } else { round_up(bytes, ROW_BYTES) }
+        match self {
+            Self::Aligned(aligned) => aligned.vector_stride(numeric),
+            Self::Packed => bytes,
+            Self::Rows | Self::MixedRows | Self::Registers => round_up(bytes, ROW_BYTES),
+        }
     }
 
     pub(crate) fn component_offset(self, numeric: Numeric, component: u32) -> u32 {
@@ -80,11 +125,14 @@ impl Layout {
 
     /// The offset of a value of `size` bytes that comes after `end` bytes of others, the last of them a `previous`.
     pub(crate) fn place(self, types: &Types, [previous, ty]: [TypeId; 2], size: u32, end: u32) -> u32 {
+        if let Self::Aligned(aligned) = self {
+            return aligned.place(ty, aligned.footprint(types, ty), end);
+        }
         let offset = round_up(end, alignment(types, ty));
         let shares_rows = ty.numeric().is_some_and(|numeric| {
-            self == Self::Rows
-                && vectors(numeric).0 == 1
-                && least_bits(numeric.scalar) == last_bits(types, previous)
+            vectors(numeric).0 == 1
+                && (self == Self::MixedRows
+                    || self == Self::Rows && least_bits(numeric.scalar) == last_bits(types, previous))
         });
         let fits = types.is_object(ty)
             || types.components(ty) == 0
@@ -94,15 +142,24 @@ impl Layout {
 
     /// The offset and size of each field of a struct.
     pub fn fields(self, types: &Types, ty: TypeId) -> impl Iterator<Item = (u32, u32)> {
-        types.fields(ty).iter().scan((0, TypeId::VOID), move |(end, previous): &mut (u32, _), field| {
+        let mut aligned_fields = SmallVec::<[(u32, u32); 8]>::new();
+        let fields = match self {
+            Self::Aligned(aligned) => {
+                aligned.fields(types, ty, &mut |offset, size| aligned_fields.push((offset, size)));
+                &[]
+            }
+            _ => types.fields(ty),
+        };
+        let place = move |(end, previous): &mut (u32, _), field: &Field| {
             let size = self.size(types, field.ty);
-            let offset = self.place(types, [*previous, field.ty], size, *end);
+            let offset = field.offset.unwrap_or_else(|| self.place(types, [*previous, field.ty], size, *end));
             if size > 0 {
                 *previous = field.ty;
             }
             *end = offset.saturating_add(size);
             Some((offset, size))
-        })
+        };
+        fields.iter().scan((0, TypeId::VOID), place).chain(aligned_fields)
     }
 
     /// Calls `visit` with the offset and type of each component in order, or with `None` for an object.
@@ -160,6 +217,6 @@ fn alignment(types: &Types, ty: TypeId) -> u32 {
 
 /// Puts the values of a matrix that has this many rows in the order of its columns.
 pub(crate) fn transpose<T: Copy>(values: &mut [T], rows: u8) {
-    let (given, rows) = (smallvec::SmallVec::<[T; 16]>::from_slice(values), usize::from(rows));
+    let (given, rows) = (SmallVec::<[T; 16]>::from_slice(values), usize::from(rows));
     (0..given.len()).for_each(|at| values[at] = given[at % rows * (given.len() / rows) + at / rows]);
 }
