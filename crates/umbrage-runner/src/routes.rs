@@ -91,8 +91,9 @@ fn options(job: &ScriptJob, target: Target) -> Options<'static> {
         unbounded_tables: has("-enable_unbounded_descriptor_tables"),
         ..Options::new(profile, target)
     };
-    // A script names its resources by their registers, and expects Direct3D's layouts and values.
-    options.vulkan.conventions = Some(Conventions::Direct3d);
+    // A script names its resources by their registers, and expects Direct3D's layouts and values unless it says otherwise.
+    options.vulkan.conventions =
+        Some(if has("-fvk-conventions=dxc") { Conventions::Dxc } else { Conventions::Direct3d });
     options
 }
 

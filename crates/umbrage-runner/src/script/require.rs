@@ -6,11 +6,12 @@ use crate::gpu::{Feature, Gpu, TexelFormat};
 use crate::{ModelRange, ModelVersion};
 
 const BACKWARD_COMPATIBILITY: &str = "-Gec";
-const OPTIONS: [(&str, &str); 8] = [
+const OPTIONS: [(&str, &str); 9] = [
     ("row-major", "-Zpr"),
     ("column-major", "-Zpc"),
     ("backcompat", BACKWARD_COMPATIBILITY),
     ("unbounded-descriptor-arrays", "-enable_unbounded_descriptor_tables"),
+    ("dxc-conventions", "-fvk-conventions=dxc"),
     ("hlsl-2016", "-HV 2016"),
     ("hlsl-2018", "-HV 2018"),
     ("hlsl-2021", "-HV 2021"),
