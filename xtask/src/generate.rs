@@ -1,7 +1,8 @@
-//! `cargo xtask generate`: compares what generated programs compute at each level of optimisation, and with FXC.
+//! `cargo xtask generate`: compares what generated programs compute at each level of optimisation, and with FXC
+//! or DXC.
 
-use umbrage_base::{Model, Profile};
-use umbrage_generate::{GeneratedShader, compare, generate, load, shrink};
+use umbrage_base::{HlslVersion, Profile};
+use umbrage_generate::{GeneratedShader, compare, generate, generate_for_dxc, load, shrink};
 use umbrage_runner::{ModelVersion, ScriptJob};
 use umbrage_vsir::Program;
 
@@ -10,7 +11,7 @@ use crate::{Result, in_parallel};
 
 /// The programs that are compiled and judged together.
 const BATCH: usize = 500;
-const REFUSED: &str = "FXC refuses it";
+const REFUSED: &str = "the reference compiler refuses it";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -20,13 +21,16 @@ pub(crate) struct Arguments {
     /// The number of programs.
     #[arg(long, default_value_t = 20_000)]
     count: u64,
-    /// Leaves FXC out.
+    /// Writes DXC's HLSL, and compares with DXC.
+    #[arg(long)]
+    dxc: bool,
+    /// Leaves the reference compilers out.
     #[arg(long)]
     alone: bool,
-    /// Prints each program that fails, cut down if FXC is not needed to show the failure.
+    /// Prints each program that fails, cut down if no other compiler is needed to show the failure.
     #[arg(long)]
     show: bool,
-    /// Also lists the programs that show a fault of FXC's.
+    /// Also lists the programs that show a fault of the reference compiler's.
     #[arg(long)]
     all: bool,
     /// Only prints the programs.
@@ -39,9 +43,9 @@ pub(crate) struct Arguments {
 umbrage_base::named_enum! {
     enum Kind {
         Agreed = "agree",
-        FxcRefused = "are refused by FXC",
-        FxcFault = "differ from FXC, and agree with its -Od",
-        Outvoted = "differ from FXC, and agree with vkd3d",
+        Refused = "are refused by the reference compiler",
+        ReferenceFault = "differ from it, and agree with its -Od",
+        Outvoted = "differ from it, and agree with vkd3d",
         Different = "agree with no other compiler",
         Fault = "show a fault of ours",
     }
@@ -59,11 +63,13 @@ struct Trial {
 /// Each compiler and flag that is asked in turn, and what it means if that is the first to agree with us. FXC's
 /// optimiser has faults, and so has its unoptimised code.
 const WITNESSES: [(&str, &str, Kind); 3] =
-    [("fxc", "-O3", Kind::Agreed), ("fxc", "-Od", Kind::FxcFault), ("vkd3d", "-O3", Kind::Outvoted)];
+    [("fxc", "-O3", Kind::Agreed), ("fxc", "-Od", Kind::ReferenceFault), ("vkd3d", "-O3", Kind::Outvoted)];
+
+const DXC_WITNESSES: [(&str, &str, Kind); 2] =
+    [("dxc", "-O3", Kind::Agreed), ("dxc", "-Od", Kind::ReferenceFault)];
 
 impl Trial {
-    fn new(seed: u64, kind: Kind) -> Self {
-        let shader = generate(seed);
+    fn new(seed: u64, shader: GeneratedShader, kind: Kind) -> Self {
         match shader.check(seed) {
             Ok(ours) => Self { seed, shader, ours: Some(ours), kind, why: String::new() },
             Err(why) => Self { seed, shader, ours: None, kind: Kind::Fault, why },
@@ -72,12 +78,18 @@ impl Trial {
 
     fn job(&self, flag: &'static str) -> Result<ScriptJob> {
         let profile: Profile = self.shader.profile.parse()?;
+        let version = self.shader.version().map(|version| match version {
+            HlslVersion::V202x => "-HV 202x",
+            HlslVersion::V2021 => "-HV 2021",
+            _ => "-HV 2018",
+        });
+        let native = self.shader.has_16_bit_types().then_some("-enable-16bit-types");
         Ok(ScriptJob {
             stage: Some(profile.stage),
-            model: ModelVersion(if profile.model < Model::V5_0 { 4 } else { 5 }, 0),
+            model: ModelVersion::of(profile),
             source: self.shader.source.clone().into(),
             is_bytecode: false,
-            flags: vec![flag],
+            flags: [flag].into_iter().chain(version).chain(native).collect(),
         })
     }
 
@@ -105,6 +117,8 @@ impl Trial {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
+    let generate = if arguments.dxc { generate_for_dxc } else { generate };
+    let witnesses = if arguments.dxc { &DXC_WITNESSES[..] } else { &WITNESSES };
     if arguments.print {
         for seed in arguments.from..arguments.from + arguments.count {
             let GeneratedShader { profile, source } = generate(seed);
@@ -116,8 +130,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let seeds: Vec<u64> = (arguments.from..arguments.from + arguments.count).collect();
     for seeds in seeds.chunks(BATCH) {
         let unheard = if arguments.alone { Kind::Agreed } else { Kind::Different };
-        let mut trials = in_parallel(seeds, |(), &seed| Trial::new(seed, unheard));
-        for (tool, flag, if_agreed) in WITNESSES.into_iter().filter(|_| !arguments.alone) {
+        let mut trials = in_parallel(seeds, |(), &seed| Trial::new(seed, generate(seed), unheard));
+        for &(tool, flag, if_agreed) in witnesses.iter().filter(|_| !arguments.alone) {
             let witness = Cache::open(tool, "generated-programs").filter(|_| arguments.peer.script.exists());
             let witness = witness.ok_or("the reference compilers are missing; see --peer and --alone")?;
             let open: Vec<_> = trials.iter_mut().filter(|trial| trial.kind == Kind::Different).collect();
@@ -127,7 +141,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
         }
         for mut trial in trials {
             if trial.why == REFUSED {
-                trial.kind = Kind::FxcRefused;
+                trial.kind = Kind::Refused;
             }
             counts[trial.kind as usize] += 1;
             if arguments.all && trial.kind != Kind::Agreed

@@ -1,7 +1,12 @@
-//! Lists of jobs. A line has a name, a file, an entry point, a profile and FXC's options, between tabs.
+//! Lists of jobs. A line has a name, a file, an entry point, a profile and FXC's or DXC's options, between tabs.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
+
+use umbrage::files::FileIncludes;
+use umbrage::flags::{Arguments, Syntax};
+use umbrage::{IncludeResolver, MessageStyle, Model, Options, Profile, Source};
+use umbrage_vsir::Program;
 
 use crate::{Result, diff, peers, selects};
 
@@ -28,6 +33,10 @@ impl<'a> Job<'a> {
 
     pub(crate) fn is_effect(&self) -> bool {
         self.profile.starts_with("fx_")
+    }
+
+    pub(crate) fn is_for_dxc(&self) -> bool {
+        self.profile.parse().is_ok_and(|profile: Profile| profile.model >= Model::V6_0)
     }
 
     /// The arguments of `umbrage`, less the input and the output.
@@ -72,6 +81,19 @@ impl Pairs {
     }
 }
 
+/// Compiles for the interpreter, or gives the first error.
+fn load_hlsl<'a>(
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> Result<Program> {
+    let (program, mut compilation) = umbrage::load_hlsl(source, options, includes);
+    compilation.diagnostics.retain(umbrage::Diagnostic::is_error);
+    Ok(program.ok_or_else(|| {
+        compilation.messages(MessageStyle::Plain).lines().next().unwrap_or_default().to_owned()
+    })?)
+}
+
 /// Where the two byte codes of a job come from.
 pub(crate) struct Compilers<'a> {
     pub fxc: PathBuf,
@@ -85,6 +107,29 @@ impl Compilers<'_> {
     pub(crate) fn fxc_code(&self, job: &Job) -> Result<Vec<u8>> {
         let path = self.fxc.join(format!("{}.dxbc", job.name));
         Ok(std::fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))?)
+    }
+
+    /// From the folder `dxc` beside FXC's.
+    pub(crate) fn dxc_code(&self, job: &Job) -> Result<Vec<u8>> {
+        let path = self.fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));
+        Ok(std::fs::read(path).map_err(|_| "DXC gave no byte code")?)
+    }
+
+    /// What we make of a job of model 6.
+    pub(crate) fn our_program(&self, job: &Job) -> Result<Program> {
+        let added: Vec<_> = self.arguments.flag.iter().map(|flag| format!("-{flag}")).collect();
+        let words = ["-E", job.entry].into_iter().chain(job.options.split_whitespace());
+        let arguments = Arguments::parse(Syntax::Dxc, words.chain(added.iter().map(String::as_str)))?;
+        let folders: Vec<_> =
+            arguments.include_folders.iter().map(|folder| self.sources.join(folder)).collect();
+        let (folders, path) =
+            (Vec::from_iter(folders.iter().map(PathBuf::as_path)), self.sources.join(job.file));
+        let (bytes, profile) = (std::fs::read(&path)?, job.profile.parse()?);
+        arguments.with_options(|options| {
+            let source = Source::new(path.display().to_string(), &bytes);
+            let options = Options { profile, verify: true, ..options.clone() };
+            load_hlsl(source, &options, &mut FileIncludes::new(&path, &folders))
+        })
     }
 
     pub(crate) fn our_code(&self, job: &Job) -> Result<Vec<u8>> {

@@ -84,9 +84,9 @@ impl Cache {
                 .0
                 .read_dir()?
                 .flatten()
-                .any(|file| file.path().extension().is_some_and(|it| it == "dxbc"));
+                .any(|file| file.path().extension().is_some_and(|it| it == "dxbc" || it == "dxil"));
         for job in missing.values().filter(|job| has_worked && is_missing(job)) {
-            fs::write(self.file(job, "dxbc.log"), "it crashed or timed out")?;
+            fs::write(self.output(job, ".log"), "it crashed or timed out")?;
         }
         Ok(())
     }

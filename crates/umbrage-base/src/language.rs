@@ -98,6 +98,13 @@ rules! {
     SizedTypeNames: Since2018;
     /// The intrinsics, methods and objects of shader model 6.
     Model6BuiltIns: Dxc | Extended;
+    /// The signatures that DXC has changed: an atomic has its target's type, a raw buffer stores the bits of any type,
+    /// `reversebits` keeps a sign, and `printf` takes vectors.
+    RevisedSignatures: Dxc;
+    /// A store to some components of a texel keeps the others.
+    PartialTexelStores: Dxc;
+    /// `printf` reaches Vulkan's validation layer.
+    DebugPrintf: Dxc;
     /// A true `bool` is stored as 1, and not as all ones.
     TrueIsOne: Dxc;
     /// `%` and `fmod` take off a whole multiple of the divisor, where FXC scales the quotient's fraction.

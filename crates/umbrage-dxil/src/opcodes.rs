@@ -6,8 +6,8 @@ macro_rules! opcodes {
         pub(crate) enum DxilOpcode { $($name),+ }
 
         /// By code, with the number of arguments that follow it.
-        static OPCODES: [Option<(DxilOpcode, u8)>; 222] = {
-            let mut all = [None; 222];
+        static OPCODES: [Option<(DxilOpcode, u8)>; 256] = {
+            let mut all = [None; 256];
             $(all[$code] = Some((DxilOpcode::$name, $arguments));)+
             all
         };
@@ -25,7 +25,8 @@ impl DxilOpcode {
             141..=161 | 178..=215 => "ray tracing",
             168..=173 => "mesh shading",
             174..=177 => "sampler feedback",
-            222.. => "a model past 6.6",
+            226..=227 | 238..=253 => "work graphs",
+            222.. => "a model past 6.7",
             _ => "converted DXBC",
         }
     }
@@ -59,5 +60,7 @@ opcodes! {
     137 AttributeAtVertex 4, 138 ViewID 0, 139 RawBufferLoad 5, 140 RawBufferStore 9, 162 Dot2AddHalf 5,
     163 Dot4AddI8Packed 3, 164 Dot4AddU8Packed 3, 165 WaveMatch 1, 166 WaveMultiPrefixOp 7,
     167 WaveMultiPrefixBitCount 5, 216 AnnotateHandle 2, 217 CreateHandleFromBinding 3,
-    218 CreateHandleFromHeap 3, 219 Unpack4x8 2, 220 Pack4x8 5, 221 IsHelperLane 0,
+    218 CreateHandleFromHeap 3, 219 Unpack4x8 2, 220 Pack4x8 5, 221 IsHelperLane 0, 222 QuadVote 2,
+    223 TextureGatherRaw 8, 224 SampleCmpLevel 11, 225 TextureStoreSample 10, 244 BarrierByMemoryType 2,
+    245 BarrierByMemoryHandle 2, 254 SampleCmpGrad 17, 255 SampleCmpBias 12,
 }

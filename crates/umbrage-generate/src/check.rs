@@ -1,6 +1,6 @@
 //! Compiles a program in several ways, and runs each.
 
-use umbrage::{FlowControl, MessageStyle, NoIncludes, Optimisation, Options, Source, Target};
+use umbrage::{FlowControl, HlslVersion, MessageStyle, NoIncludes, Optimisation, Options, Source, Target};
 use umbrage_diff::StimulusStyle::Varied;
 use umbrage_diff::{Observation, Stimulus, observe};
 use umbrage_vsir::Program;
@@ -20,27 +20,44 @@ const RARE_FLAGS: [CompilerFlag; 4] = [
     ("-Gfp", |options| options.flow_control = FlowControl::Prefer),
 ];
 
-/// Reads DXBC as the VSIR that [`compare`] takes.
+/// Reads DXBC or DXIL as the VSIR that [`compare`] takes.
 pub fn load(byte_code: &[u8]) -> Result<Program, String> {
-    let read = || umbrage_dxbc::Shader::parse(byte_code)?.into_program();
-    read().map_err(|error| error.to_string())
+    umbrage::load(byte_code).map_err(|error| error.message)
 }
 
 impl GeneratedShader {
-    /// What our byte code is read back as.
+    /// The version of DXC's HLSL that it is written in, unless it is for FXC.
+    pub fn version(&self) -> Option<HlslVersion> {
+        crate::dxc::version(self.profile)
+    }
+
+    /// Whether it must be compiled with `-enable-16bit-types`.
+    pub fn has_16_bit_types(&self) -> bool {
+        self.version() >= Some(HlslVersion::V2021)
+    }
+
+    /// What our byte code is read back as. At model 6 there is none, and this is the optimiser's result.
     fn compile(&self, (name, set): CompilerFlag) -> Result<Program, String> {
         let profile = self.profile.parse().map_err(|_| format!("no profile {}", self.profile))?;
         let mut options = Options { verify: true, ..Options::new(profile, Target::Dxbc) };
         set(&mut options);
-        let compile = || umbrage::compile(Source::new("program", &self.source), &options, &mut NoIncludes);
-        let compilation = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile))
+        (options.hlsl_version, options.native_16_bit_types) =
+            (self.version().unwrap_or_default(), self.has_16_bit_types());
+        let source = Source::new("program", &self.source);
+        let compile = || match self.version() {
+            Some(_) => umbrage::load_hlsl(source, &options, &mut NoIncludes),
+            None => (None, umbrage::compile(source, &options, &mut NoIncludes)),
+        };
+        let (program, compilation) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile))
             .map_err(|_| format!("{name} panics"))?;
         let Some(output) = &compilation.output else {
             let messages = compilation.messages(MessageStyle::Plain);
             let error = messages.lines().find_map(|line| line.split_once("error")).unwrap_or_default().1;
             return Err(format!("{name} refuses it: error{error}"));
         };
-        load(&output.bytes).map_err(|error| format!("{name} cannot be read: {error}"))
+        program
+            .map_or_else(|| load(&output.bytes), Ok)
+            .map_err(|error| format!("{name} cannot be read: {error}"))
     }
 
     /// Compares `-Od` with `-O3`, and with the other flag that `turn` picks. Gives the first if all agree.
@@ -78,12 +95,12 @@ fn run(program: &Program, stimulus: &Stimulus) -> Result<Observation, String> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{generate, shrink};
+    use crate::{generate, generate_for_dxc, shrink};
 
     #[test]
     fn optimising_changes_no_result() {
-        for seed in 0..400 {
-            let shader = generate(seed);
+        let for_dxc = (0..100).map(|seed| (seed, generate_for_dxc(seed)));
+        for (seed, shader) in (0..400).map(|seed| (seed, generate(seed))).chain(for_dxc) {
             if let Err(why) = shader.check(seed) {
                 panic!("seed {seed}, {}: {why}\n{}", shader.profile, shader.source);
             }

@@ -2,7 +2,6 @@
 
 use crate::generator::{GeneratedFunction, Generator, PassingMode};
 use crate::places::{GeneratedVariable, VariableAccess};
-use crate::types::GeneratedScalar::{Int, Uint};
 use crate::types::{GeneratedType, Vector};
 
 impl Generator {
@@ -15,7 +14,7 @@ impl Generator {
         }
         // FXC fails on some stores to memory whose value is used.
         let place = self.place_of(ty, depth, |access| access != VariableAccess::Memory)?;
-        let is_integer = matches!(ty.scalar, Int | Uint);
+        let is_integer = ty.scalar.is_integer();
         Some(match self.below(6) {
             0 | 1 if is_integer => format!("({place}{})", self.pick(&["++", "--"])),
             2 if is_integer => format!("({}{place})", self.pick(&["++", "--"])),
@@ -33,7 +32,7 @@ impl Generator {
             arguments.push(match (ty, direction) {
                 (&GeneratedType::Vector(vector), PassingMode::In) => self.expression(vector, depth),
                 (&GeneratedType::Vector(vector), _) => {
-                    let is_integer = matches!(vector.scalar, Int | Uint);
+                    let is_integer = vector.scalar.is_integer();
                     self.place_of(vector, depth, |access| is_integer || access != VariableAccess::Memory)?
                 }
                 _ => self.variable(|it| it.ty == *ty && it.access == VariableAccess::Local)?.name,

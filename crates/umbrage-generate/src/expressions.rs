@@ -2,7 +2,7 @@
 
 use crate::generator::Generator;
 use crate::places::holds;
-use crate::types::GeneratedScalar::{Bool, Float, Int, Uint};
+use crate::types::GeneratedScalar::{Bool, Float, Int, Int16, Int64, Uint, Uint16, Uint64};
 use crate::types::Vector;
 
 /// A float is a multiple of two to the minus `fraction`, and no larger than two to the `whole`.
@@ -57,6 +57,13 @@ impl Generator {
             Uint => {
                 format!("{}u", self.pick(&[0, 1, 1, 2, 3, 4, 5, 8, 15, 16, 255, 0xff00, 0x9e37_79b1u32, !0]))
             }
+            Int16 | Uint16 => {
+                format!("({}){}", ty.scalar.by(1), self.pick(&[0, 1, 2, 7, 255, 0x7fff, -1, -300]))
+            }
+            Int64 | Uint64 => {
+                let value = self.pick(&["0", "1", "3", "0xffffffff", "0x123456789ab", "-1", "-5000000000"]);
+                format!("({}){value}", ty.scalar.by(1))
+            }
             Float => {
                 self.pick(&["0.0", "1.0", "1.0", "-1.0", "0.5", "2.0", "0.25", "3.0", "-1.5", "4.0"]).into()
             }
@@ -75,7 +82,11 @@ impl Generator {
                 let condition_width = self.pick(&[1, width]);
                 let condition = self.expression(Bool.by(condition_width), depth);
                 let (a, b) = (self.term(ty, depth), self.term(ty, depth));
-                (format!("({condition} ? {} : {})", a.0, b.0), a.1.either(b.1))
+                let text = match condition_width > 1 && self.has_2021() {
+                    true => format!("select({condition}, {}, {})", a.0, b.0),
+                    false => format!("({condition} ? {} : {})", a.0, b.0),
+                };
+                (text, a.1.either(b.1))
             }
             1 if width > 1 => {
                 let first = 1 + self.below(width - 1);
@@ -89,8 +100,8 @@ impl Generator {
             }
             _ => match ty.scalar {
                 Bool => (self.boolean(width, depth), Bits::default()),
-                Int | Uint => (self.integer(ty, depth), Bits::default()),
                 Float => self.float(ty, depth),
+                _ => (self.integer(ty, depth), Bits::default()),
             },
         }
     }
@@ -126,7 +137,8 @@ impl Generator {
     }
 
     fn comparison(&mut self, width: usize, depth: usize) -> String {
-        let ty = self.pick(&[Int, Uint, Float]).by(width);
+        let scalar = self.pick(&[Int, Uint, Float]);
+        let ty = self.or_sized(scalar).by(width);
         let (a, op) = (self.term(ty, depth).0, self.pick(&["<", "<=", ">", ">=", "==", "!="]));
         let b = if self.one_in(3) { self.constant(ty) } else { self.term(ty, depth).0 };
         format!("({a} {op} {b})")
@@ -136,7 +148,11 @@ impl Generator {
         match self.below(10) {
             0 | 1 => {
                 let [a, b] = [(); 2].map(|()| self.expression(Bool.by(width), depth));
-                format!("({a} {} {b})", self.pick(&["&&", "||", "&&", "||", "==", "!="]))
+                match self.pick(&["&&", "||", "&&", "||", "==", "!="]) {
+                    "&&" if width > 1 && self.has_2021() => format!("and({a}, {b})"),
+                    "||" if width > 1 && self.has_2021() => format!("or({a}, {b})"),
+                    op => format!("({a} {op} {b})"),
+                }
             }
             2 => format!("(!{})", self.expression(Bool.by(width), depth)),
             3 if width == 1 => {
@@ -152,11 +168,17 @@ impl Generator {
     }
 
     fn integer(&mut self, ty: Vector, depth: usize) -> String {
+        if let Some(text) = self.modern_integer(ty, depth) {
+            return text;
+        }
         let (choice, suffix) = (self.below(20), if ty.scalar == Uint { "u" } else { "" });
         if choice < 2 {
             let from = self.pick(&[Bool, Int, Uint, Float]);
+            // A float may be too large for 16 bits.
+            let from =
+                if from == Float && matches!(ty.scalar, Int16 | Uint16) { Int } else { self.or_sized(from) };
             let value = self.term(from.by(ty.width), depth).0;
-            let may_be_negative = (from, ty.scalar) == (Float, Uint);
+            let may_be_negative = from == Float && matches!(ty.scalar, Uint | Uint64);
             return format!("(({ty}){}({value}))", if may_be_negative { "abs" } else { "" });
         }
         let a = self.expression(ty, depth);
@@ -179,7 +201,7 @@ impl Generator {
             }
             10 => format!("(({a} << {count}) >> {})", self.pick(&[1, 8, 16, 24])),
             11 if ty.scalar == Int => format!("{}({a})", self.pick(&["abs", "sign"])),
-            11 if self.profile.ends_with("5_0") => {
+            11 if self.profile.ends_with("5_0") || self.is_for_dxc() => {
                 format!("{}({a})", self.pick(&["countbits", "reversebits", "firstbitlow", "firstbithigh"]))
             }
             _ => format!("({a} {} {b})", self.pick(&["+", "+", "-", "*", "&", "|", "^"])),

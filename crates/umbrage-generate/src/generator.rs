@@ -16,8 +16,16 @@ pub struct GeneratedShader {
 
 /// The program of a seed, which is the same on every machine.
 pub fn generate(seed: u64) -> GeneratedShader {
+    generate_among(&["vs_5_0", "vs_5_0", "vs_4_0", "ps_5_0", "ps_4_0", "cs_5_0", "cs_5_0"], seed)
+}
+
+/// The same in DXC's HLSL, for a profile of model 6.
+pub fn generate_for_dxc(seed: u64) -> GeneratedShader {
+    generate_among(&crate::dxc::PROFILES, seed)
+}
+
+fn generate_among(profiles: &[&'static str], seed: u64) -> GeneratedShader {
     let mut random = fastrand::Rng::with_seed(seed);
-    let profiles = ["vs_5_0", "vs_5_0", "vs_4_0", "ps_5_0", "ps_4_0", "cs_5_0", "cs_5_0"];
     let mut generator = Generator {
         profile: profiles[random.u32(..profiles.len() as u32) as usize],
         random,
@@ -29,6 +37,7 @@ pub fn generate(seed: u64) -> GeneratedShader {
         variables: Vec::new(),
         functions: Vec::new(),
     };
+    generator.helpers();
     generator.globals();
     for _ in 0..generator.below(3) {
         generator.function();
@@ -100,7 +109,7 @@ impl Generator {
 
     pub(crate) fn vector(&mut self) -> Vector {
         let scalar = self.pick(&[Bool, Int, Int, Uint, Uint, Uint, Float, Float, Float]);
-        scalar.by(self.pick(&[1, 1, 1, 2, 3, 4]))
+        self.or_sized(scalar).by(self.pick(&[1, 1, 1, 2, 3, 4]))
     }
 
     pub(crate) fn any_type(&mut self) -> GeneratedType {

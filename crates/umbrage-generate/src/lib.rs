@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod check;
+mod dxc;
 mod effects;
 mod expressions;
 mod generator;
@@ -15,5 +16,5 @@ mod statements;
 mod types;
 
 pub use check::{compare, load};
-pub use generator::{GeneratedShader, generate};
+pub use generator::{GeneratedShader, generate, generate_for_dxc};
 pub use shrink::shrink;

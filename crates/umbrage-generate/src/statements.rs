@@ -2,7 +2,7 @@
 
 use crate::generator::Generator;
 use crate::places::{GeneratedVariable, VariableAccess};
-use crate::types::GeneratedScalar::{Bool, Float, Int, Uint};
+use crate::types::GeneratedScalar::{Bool, Float, Int, Int64, Uint, Uint64};
 use crate::types::{GeneratedType, Vector};
 
 /// What may be written at a place.
@@ -102,7 +102,7 @@ impl Generator {
         let depth = 1 + self.below(3);
         let value = self.expression(ty, depth);
         let statement = match ty.scalar {
-            Int | Uint => {
+            scalar if scalar.is_integer() => {
                 format!("{place} {} {value};", self.pick(&["=", "=", "+=", "+=", "-=", "^=", "*=", "|="]))
             }
             _ => format!("{place} = {value};"),
@@ -171,6 +171,9 @@ impl Generator {
             let lanes = &"xyzw"[first..first + vector.width];
             self.line(match vector.scalar {
                 Float => format!("of.{lanes} += {path};"),
+                Int64 | Uint64 => {
+                    format!("ou.{lanes} += ({})({path} ^ ({path} >> 32));", Uint.by(vector.width))
+                }
                 _ => format!("ou.{lanes} = ou.{lanes} * 3u + ({}){path};", Uint.by(vector.width)),
             });
         }

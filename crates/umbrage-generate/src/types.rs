@@ -9,6 +9,10 @@ pub(crate) enum GeneratedScalar {
     Int,
     Uint,
     Float,
+    Int16,
+    Uint16,
+    Int64,
+    Uint64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +32,10 @@ pub(crate) enum GeneratedType {
 }
 
 impl GeneratedScalar {
+    pub(crate) fn is_integer(self) -> bool {
+        !matches!(self, Self::Bool | Self::Float)
+    }
+
     pub(crate) fn by(self, width: usize) -> Vector {
         Vector { scalar: self, width }
     }
@@ -35,7 +43,10 @@ impl GeneratedScalar {
 
 impl fmt::Display for Vector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["bool", "int", "uint", "float"][self.scalar as usize])?;
+        f.write_str(
+            ["bool", "int", "uint", "float", "int16_t", "uint16_t", "int64_t", "uint64_t"]
+                [self.scalar as usize],
+        )?;
         if self.width > 1 { self.width.fmt(f) } else { Ok(()) }
     }
 }

@@ -158,8 +158,8 @@ const TYPED_RESOURCES: [(&str, Dimension, bool); 10] = [
     ("Texture1DArray", Dimension::D1Array, true),
     ("Texture2DArray", Dimension::D2Array, true),
     ("Texture3D", Dimension::D3, true),
-    ("Texture2DMS", Dimension::D2Multisampled, false),
-    ("Texture2DMSArray", Dimension::D2MultisampledArray, false),
+    ("Texture2DMS", Dimension::D2Multisampled, true),
+    ("Texture2DMSArray", Dimension::D2MultisampledArray, true),
     ("TextureCube", Dimension::Cube, false),
     ("TextureCubeArray", Dimension::CubeArray, false),
 ];
@@ -172,7 +172,8 @@ fn resource(name: &str) -> Option<ObjectKind> {
         RAW => Some(ObjectKind::Raw(access)),
         _ => {
             let &(_, dimension, is_writable) = TYPED_RESOURCES.iter().find(|row| row.0 == rest)?;
-            (is_writable || access == Access::Read).then_some(ObjectKind::Texture(
+            let is_ordered_sample = access == Access::RasteriserOrdered && dimension.is_multisampled();
+            (is_writable && !is_ordered_sample || access == Access::Read).then_some(ObjectKind::Texture(
                 dimension,
                 access,
                 Normalisation::None,

@@ -9,6 +9,14 @@ use crate::gpu::Shader;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModelVersion(pub u8, pub u8);
 
+impl ModelVersion {
+    /// That of a profile such as `ps_5_1`.
+    pub fn of(profile: umbrage_base::Profile) -> Self {
+        let digit = |at: usize| profile.model.name().as_bytes()[at] - b'0';
+        Self(digit(0), digit(2))
+    }
+}
+
 /// The models that share one byte code. A script is run once for each range.
 #[derive(Clone, Copy, Debug)]
 pub struct ModelRange {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::Op as Spv;
-use umbrage_base::{Diagnostic, Model, Sources, Span, Stage};
+use umbrage_base::{Diagnostic, Model, Sources, Span, Stage, codes};
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::control::SpirvConstruct;
@@ -132,8 +132,18 @@ impl<'a> SpirvEmitter<'a> {
     fn instruction(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         use Op::*;
         if inst.op.is(Traits::READS_QUAD) && self.stage != Stage::Pixel {
-            if self.stage != Stage::Compute || self.program.interface.profile.model < Model::V6_6 {
+            let profile = self.program.interface.profile;
+            if self.stage != Stage::Compute || profile.model < Model::V6_0 {
                 return self.refuse(format_args!("`{}` outside a pixel shader", inst.op));
+            } else if profile.model < Model::V6_6 {
+                let why = format!(
+                    "a derivative in a compute shader needs shader model 6.6, but the profile is {profile}"
+                );
+                self.refusal.get_or_insert(Diagnostic::error(
+                    codes::NEEDS_LATER_MODEL,
+                    Span::at(inst.origin),
+                    why,
+                ));
             }
             self.usage.groups_quads = true;
         }
@@ -142,7 +152,7 @@ impl<'a> SpirvEmitter<'a> {
         }
         match inst.op {
             // A handle or an offset is looked up where it is used, and the jumps to a `param` define it.
-            Nop | Resource | View | Shared | ElementOffset | Param => self.values[self.position],
+            Nop | Resource | View | Shared | Address | ElementOffset | Param => self.values[self.position],
             LoadUniform | LoadBuffer | StoreBuffer | LoadShort | StoreShort
                 if let Some(value) = self.access_members(inst, operands) =>
             {
@@ -155,6 +165,11 @@ impl<'a> SpirvEmitter<'a> {
             EvalCentroid | EvalSample | EvalSnapped => self.interpolate(inst, operands),
             Builtin if let Some(builtin) = inst.builtin() => self.load_builtin(builtin),
             LoadUniform => self.load_uniform(inst, operands),
+            LoadBuffer | StoreBuffer | LoadShort | StoreShort
+                if let Some(base) = self.address_of(operands[0]) =>
+            {
+                self.access_address(base, inst, operands)
+            }
             LoadBuffer => self.load_buffer(inst, operands),
             StoreBuffer => self.store_buffer(operands),
             Atomic => self.atomic(inst, operands),
@@ -163,7 +178,9 @@ impl<'a> SpirvEmitter<'a> {
             LoadTexel => self.load_texel(inst, operands),
             StoreTexel => self.store_texel(operands),
             Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather
-            | GatherCompare => self.sample(inst, operands),
+            | SampleCompareLevel | SampleCompareBias | SampleCompareGrad | GatherCompare => {
+                self.sample(inst, operands)
+            }
             Lod => self.lod(operands),
             Status => self.status(operands[0]),
             TextureSize => self.texture_size(operands),
@@ -177,6 +194,9 @@ impl<'a> SpirvEmitter<'a> {
             ViewId => SwizzledId::whole(self.read_builtin(spirv::BuiltIn::ViewIndex), 1),
             IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst
             | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap => self.wave(inst, operands),
+            Message if self.program.interface.profile.model >= Model::V6_0 => {
+                self.debug_printf(inst, operands)
+            }
             Message | Abort => self.values[self.position],
             HostConstant => self.host_constant(inst),
             _ => self.arithmetic(inst, operands),

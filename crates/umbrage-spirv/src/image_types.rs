@@ -73,6 +73,12 @@ impl SpirvEmitter<'_> {
         }
         let [arrayed, multisampled] =
             [resource.dimension.is_array(), is_multisampled(resource)].map(u32::from);
+        if resource.kind == ResourceKind::RwTexture && multisampled != 0 {
+            self.module.capability(Capability::StorageImageMultisample);
+            if arrayed != 0 {
+                self.module.capability(Capability::ImageMSArray);
+            }
+        }
         let texel = self.module.ty(number, 1);
         let operands =
             [texel, dim as u32, 0, arrayed, multisampled, 1 + u32::from(is_storage), format as u32];

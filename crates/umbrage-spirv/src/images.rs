@@ -78,23 +78,28 @@ impl<'a> SpirvEmitter<'a> {
             Op::SampleLevel | Op::SampleGrad => {
                 [Spv::ImageSampleExplicitLod, Spv::ImageSparseSampleExplicitLod]
             }
-            Op::SampleCompare => [Spv::ImageSampleDrefImplicitLod, Spv::ImageSparseSampleDrefImplicitLod],
-            Op::SampleCompareZero => [Spv::ImageSampleDrefExplicitLod, Spv::ImageSparseSampleDrefExplicitLod],
+            Op::SampleCompare | Op::SampleCompareBias => {
+                [Spv::ImageSampleDrefImplicitLod, Spv::ImageSparseSampleDrefImplicitLod]
+            }
+            Op::SampleCompareZero | Op::SampleCompareLevel | Op::SampleCompareGrad => {
+                [Spv::ImageSampleDrefExplicitLod, Spv::ImageSparseSampleDrefExplicitLod]
+            }
             Op::Gather => [Spv::ImageGather, Spv::ImageSparseGather],
             _ => [Spv::ImageDrefGather, Spv::ImageSparseDrefGather],
         };
         let mut access = ImageInstruction::new(ops, &[image, self.coordinates(operands[2])]);
-        let [first, second, ..] = self.ids(&operands[4..]);
+        let extras = self.ids(&operands[4..]);
+        let (reference, rest) = extras.split_at(inst.op.compares().into());
+        access.words.extend_from_slice(reference);
         match inst.op {
-            Op::SampleBias => access.add(ImageOperands::BIAS, &[first]),
-            Op::SampleLevel => access.add(ImageOperands::LOD, &[first]),
-            Op::SampleGrad => access.add(ImageOperands::GRAD, &[first, second]),
-            Op::SampleCompare | Op::SampleCompareZero | Op::GatherCompare => access.words.push(first),
+            Op::SampleBias | Op::SampleCompareBias => access.add(ImageOperands::BIAS, &rest[..1]),
+            Op::SampleLevel | Op::SampleCompareLevel => access.add(ImageOperands::LOD, &rest[..1]),
+            Op::SampleGrad | Op::SampleCompareGrad => access.add(ImageOperands::GRAD, &rest[..2]),
+            Op::SampleCompareZero => {
+                access.add(ImageOperands::LOD, &[self.module.reals(SpirvScalar::Float, 1, 0.0)])
+            }
             Op::Gather => access.words.push(self.module.uint(inst.target)),
             _ => {}
-        }
-        if inst.op == Op::SampleCompareZero {
-            access.add(ImageOperands::LOD, &[self.module.reals(SpirvScalar::Float, 1, 0.0)]);
         }
         if !texture.dimension().is_cube() {
             self.add_offset(
@@ -103,9 +108,7 @@ impl<'a> SpirvEmitter<'a> {
                 if matches!(inst.op, Op::Gather | Op::GatherCompare) { 6 } else { 4 },
             );
         }
-        let has_least_level =
-            matches!(inst.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare);
-        if let Some(level) = operands[operands.len() - 1].present().filter(|_| has_least_level) {
+        if let Some(level) = operands[operands.len() - 1].present().filter(|_| inst.op.has_least_level()) {
             self.module.capability(Capability::MinLod);
             access.add(ImageOperands::MIN_LOD, &[self.operand(level)]);
         }
@@ -181,7 +184,9 @@ impl<'a> SpirvEmitter<'a> {
         let coordinates = if is_attachment { self.module.uints(2, 0) } else { self.operand(operands[1]) };
         let mut access = ImageInstruction::new(ops, &[self.object(&handle), coordinates]);
         let is_multisampled = handle.is_multisampled();
-        if let Some(level) = operands[3].present().filter(|_| !is_multisampled && !is_attachment) {
+        if let Some(level) =
+            operands[3].present().filter(|_| !is_multisampled && !is_attachment && !handle.is_uav())
+        {
             let level =
                 if handle.dimension().is_multisampled() { self.module.uint(0) } else { self.operand(level) };
             access.add(ImageOperands::LOD, &[level]);
@@ -207,8 +212,14 @@ impl<'a> SpirvEmitter<'a> {
         } else {
             self.operand_as(operands[2], handle.declared.number)
         };
-        let words = [self.object(&handle), self.operand(operands[1]), texel];
-        self.module.void(Spv::ImageWrite, &words);
+        let (image, given, axes) =
+            (self.object(&handle), self.swizzled(operands[1]), handle.dimension().coordinates());
+        let coordinates = self.module.realise(SpirvScalar::Uint, given, axes);
+        let mut access = ImageInstruction::new([Spv::ImageWrite; 2], &[image, coordinates, texel]);
+        if handle.is_multisampled() {
+            access.add(ImageOperands::SAMPLE, &[self.module.extract(SpirvScalar::Uint, given, axes)]);
+        }
+        self.module.void(Spv::ImageWrite, &access.words);
         SwizzledId::NONE
     }
 }

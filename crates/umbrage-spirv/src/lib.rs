@@ -19,6 +19,7 @@
 
 #![warn(missing_docs)]
 
+mod addresses;
 mod arithmetic;
 mod binding;
 mod blocks;
@@ -32,6 +33,7 @@ mod handles;
 mod image_types;
 mod images;
 mod memory;
+mod messages;
 mod module;
 mod options;
 mod pipeline;

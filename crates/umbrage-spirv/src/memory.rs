@@ -181,10 +181,9 @@ impl SpirvEmitter<'_> {
     /// The short or the long that an access names.
     fn flat_pointer(&mut self, operands: &[Operand], number: SpirvScalar) -> Id {
         let (handle, ty) = (self.part(operands[0], SecondVariable::Flat(number)), self.module.ty(number, 1));
-        let Some(resource) = handle.resource else {
-            let element = self.clamped_index(operands[1], 0, handle.declared.layout.elements);
-            return self.pointer_into(&handle, ty, &[element]);
-        };
+        let shared =
+            || self.program.shared[self.function.definition(operands[0]).map_or(0, |it| it.target as usize)];
+        let stride = handle.resource.map_or_else(|| shared().stride, |resource| resource.stride);
         let (size, known) = (number.bytes(), self.as_splat(operands[2]));
         let mut index = match known {
             Some(bytes) => self.module.uint(bytes / size),
@@ -194,12 +193,20 @@ impl SpirvEmitter<'_> {
             }
         };
         if let Some(element) = operands[1].present().map(|element| self.operand(element)) {
-            let first = self.module.with_uint(Spv::IMul, 1, element, resource.stride / size);
+            let first = if stride == size {
+                element
+            } else {
+                self.module.with_uint(Spv::IMul, 1, element, stride / size)
+            };
             index = if known == Some(0) {
                 first
             } else {
                 self.module.compute(Spv::IAdd, SpirvScalar::Uint, 1, &[first, index])
             };
+        }
+        if handle.resource.is_none() {
+            let index = self.at_most(index, handle.declared.layout.elements - 1);
+            return self.pointer_into(&handle, ty, &[index]);
         }
         let member = self.module.uint(0);
         self.pointer_into(&handle, ty, &[member, index])

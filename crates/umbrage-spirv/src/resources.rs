@@ -113,6 +113,10 @@ impl SpirvEmitter<'_> {
     pub(crate) fn declare_shared(&mut self, index: usize, shared: SharedMemory) -> ResourceVariable {
         let layout = match self.usage.memory[index] {
             MemoryUse { longs: true, .. } => BufferShape { word: SpirvScalar::Long, ..BufferShape::WORDS },
+            MemoryUse { shorts: true, .. } => {
+                self.module.capability(spirv::Capability::Int16);
+                BufferShape { word: SpirvScalar::Short, ..BufferShape::WORDS }
+            }
             usage => BufferShape::structured(shared.stride, &[4, 3, 2], usage),
         };
         let layout = BufferShape {

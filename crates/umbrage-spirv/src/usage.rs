@@ -61,7 +61,8 @@ pub(crate) fn usage(program: &Program) -> ProgramUsage {
             match inst.op {
                 Op::LoadBuffer | Op::StoreBuffer | Op::Atomic | Op::LoadShort | Op::StoreShort => {
                     let operands = function.operands(inst);
-                    let Some(handle) = function.definition(operands[0]) else { continue };
+                    let handle = function.definition(operands[0]).filter(|handle| handle.op != Op::Address);
+                    let Some(handle) = handle else { continue };
                     let memory = &mut usage.memory[memory_index(program, handle)];
                     memory.dynamic_offsets |= !operands[2].is_constant();
                     memory.atomics |= inst.op == Op::Atomic;

@@ -1,11 +1,12 @@
 //! Waves and quads, as subgroup operations.
 //!
-//! Vulkan lets helper pixels take part in those, and Direct3D does not unless the shader asks, so they are masked out.
+//! Vulkan lets helper pixels take part in those, and Direct3D does not unless the shader asks, so they are masked out
+//! under its conventions.
 
 use spirv::{BuiltIn, Capability, GroupOperation, Op as Spv, Scope};
 use umbrage_base::{Model, Stage};
 use umbrage_interface::ShaderFlags;
-use umbrage_vsir::{Inst, Op, Operand, Scalar, eval};
+use umbrage_vsir::{Inst, Op, Operand, Scalar, Type, eval};
 
 use crate::Environment;
 use crate::emitter::SpirvEmitter;
@@ -65,6 +66,22 @@ impl SpirvEmitter<'_> {
             ),
             Op::WaveRead => self.shuffle(number, value, second),
             Op::WaveMatch => self.for_each_key(operands[0], |this, is_member| this.ballot(is_member)),
+            Op::WaveReduce | Op::WavePrefix
+                if second == 0
+                    && let Some(condition) = self.counted(inst, operands[0]) =>
+            {
+                let is_prefix = inst.op == Op::WavePrefix;
+                let operation =
+                    if is_prefix { GroupOperation::ExclusiveScan } else { GroupOperation::Reduce };
+                let operands = [operation as u32, self.ballot(condition)];
+                self.subgroup(
+                    Capability::GroupNonUniformBallot,
+                    Spv::GroupNonUniformBallotBitCount,
+                    Uint,
+                    1,
+                    &operands,
+                )
+            }
             Op::WaveReduce => self.combine(inst, GroupOperation::Reduce, value, None),
             Op::WavePrefix if second == 0 => self.combine(inst, GroupOperation::ExclusiveScan, value, None),
             Op::WavePrefix => self.for_each_key(operands[1], |this, is_member| {
@@ -128,6 +145,15 @@ impl SpirvEmitter<'_> {
         self.module.op(op, ty, &words)
     }
 
+    /// The condition whose lanes a sum counts, if that sum is of 1 where it holds and else 0.
+    fn counted(&mut self, sum: &Inst, term: Operand) -> Option<Id> {
+        let is_count = |choice: &&Inst| choice.op == Op::Select && choice.ty == Type::INT;
+        let choice = self.function.definition(term).filter(is_count)?;
+        let &[condition, one, zero] = self.function.operands(choice) else { return None };
+        let arms = [one, zero].map(|arm| self.as_splat(arm));
+        (sum.wave_op() == Some(Op::IAdd) && arms == [Some(1), Some(0)]).then(|| self.operand(condition))
+    }
+
     fn shuffle(&mut self, number: SpirvScalar, value: Id, lane: Id) -> Id {
         self.subgroup(
             Capability::GroupNonUniformShuffle,
@@ -164,6 +190,7 @@ impl SpirvEmitter<'_> {
 
     fn leaves_helpers_out(&self) -> bool {
         self.stage == Stage::Pixel
+            && self.follows_direct3d()
             && !self.program.interface.flags.contains(ShaderFlags::WAVES_INCLUDE_HELPERS)
     }
 

@@ -43,6 +43,8 @@ pub mod files;
 pub mod flags;
 #[cfg(feature = "hlsl")]
 mod hlsl;
+#[cfg(feature = "hlsl")]
+mod interpreted;
 mod listing;
 mod options;
 #[cfg(feature = "hlsl")]
@@ -65,6 +67,8 @@ pub use d3dbc::load_level_9;
 pub use effects::{compile_effect, pass_shaders};
 #[cfg(feature = "hlsl")]
 pub use hlsl::{compile, host_constants};
+#[cfg(feature = "hlsl")]
+pub use interpreted::load_hlsl;
 #[cfg(feature = "hlsl")]
 pub use listing::assemble;
 pub use listing::list;

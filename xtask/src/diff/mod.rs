@@ -1,4 +1,5 @@
 //! `cargo xtask diff`: compares FXC's byte code for a list of jobs with ours, with Vulkan, or with mutants of itself.
+//! For a job of model 6, DXC's takes its place.
 
 mod effects;
 mod mutate;
@@ -145,10 +146,14 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             && stages.iter().any(|stage| job.profile.starts_with(stage))
     });
     let settings = Settings { seeds: 0..arguments.runs, ..Settings::default() };
-    let reference = |job: &Job| load(&compilers.fxc_code(job)?);
+    let reference =
+        |job: &Job| load(&if job.is_for_dxc() { compilers.dxc_code(job) } else { compilers.fxc_code(job) }?);
     let compare = |job: &Job| -> Result<Report> {
         let reference = reference(job)?;
         Ok(match arguments.with {
+            Subject::Umbrage if job.is_for_dxc() => {
+                umbrage_diff::diff(&reference, &compilers.our_program(job)?, &settings)
+            }
             Subject::Umbrage => {
                 let ours = compilers.our_code(job)?;
                 let report = umbrage_diff::diff(&reference, &load(&ours)?, &settings);
@@ -163,8 +168,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
             }
             Subject::Vulkan => vulkan::diff(&Gpu::open()?, &reference, &settings)?,
             Subject::Dxil | Subject::DxilAsDxbc => {
-                let path = compilers.fxc.with_file_name("dxc").join(format!("{}.dxil", job.name));
-                let mut code = std::fs::read(path).map_err(|_| "DXC gave no byte code")?;
+                let mut code = compilers.dxc_code(job)?;
                 if arguments.with == Subject::DxilAsDxbc {
                     let written = umbrage::translate(
                         &code,
@@ -232,7 +236,7 @@ fn summarise(names: &[String], lines: &[Line], subject: Subject) -> bool {
         let steps = lines.iter().filter(|line| line.kind() == Kind::Equal).map(|line| line.steps);
         let mean =
             (steps.map(|[fxc, ours]| (ours as f64 / fxc as f64).ln()).sum::<f64>() / f64::from(equal)).exp();
-        println!("executed instructions, ours over FXC's: {mean:.3} (geometric mean)");
+        println!("executed instructions, ours over the reference's: {mean:.3} (geometric mean)");
     }
     equal + different > 0 && (different == 0 || subject == Subject::Mutants)
 }

@@ -1,12 +1,12 @@
 //! One call, and the shader that shows its result.
 
-use umbrage_base::{Profile, Stage};
+use umbrage_base::{Model, Profile, Stage};
 use umbrage_runner::{ModelVersion, ScriptJob};
 
 #[derive(Clone, Debug)]
 pub(super) struct Case {
     /// Any statements, and after the last `;` the values to show. They may read the uniforms `a`, `b`, `c`, `f4`,
-    /// `i4` and `u4` and the varying `v`, and write `x`, `y`, `s` and `g`.
+    /// `i4` and `u4` and the varying `v`, and write `x`, `y`, `s` and `g`. `w` is `a`, varied.
     pub code: String,
     /// Of `a`, `c`, `x` and `y`; and of `b`.
     pub types: [String; 2],
@@ -53,6 +53,11 @@ impl Case {
         let (statements, values) = self.code.rsplit_once(';').unwrap_or(("", &self.code));
         let ([a, b], stage) = (&self.types, self.profile.stage);
 
+        // Wave operations need a value that differs between lanes.
+        let statements = match self.code.contains("(w") {
+            true => &format!("{a} w = a + ({a})(v.x * 3); {statements}"),
+            false => statements,
+        };
         let object = self.object.as_ref().map_or(String::new(), |ty| format!("{ty} o;"));
         let source = format!(
             "cbuffer Inputs {{ {a} a; {b} b; {a} c; float4 f4; int4 i4; uint4 u4; }};{SHARED}
@@ -75,12 +80,20 @@ Result compute(float4 v) {{
             partitionings.into_iter().find(|name| self.code.contains(name)).unwrap_or("integer");
         let source = source.replace("PARTITIONING", &format!("\"{partitioning}\""));
         let source = source.replace("SEMANTIC", if stage == Stage::Pixel { "SV_Target" } else { "R" });
-        let digit = |at: usize| self.profile.to_string().as_bytes()[at] - b'0';
-        let flags =
-            if self.code.contains("old") || a.starts_with("half") { vec!["-Gec"] } else { Vec::new() };
+        let has_16_bits = source.contains("16_t")
+            || ["16(", "dot2add"].iter().any(|it| self.code.contains(it) && !self.code.contains("f32tof16"));
+        let flags = if self.profile.model >= Model::V6_0 {
+            Vec::from_iter(
+                (has_16_bits && self.profile.model >= Model::V6_2).then_some("-enable-16bit-types"),
+            )
+        } else if self.code.contains("old") || a.starts_with("half") {
+            vec!["-Gec"]
+        } else {
+            Vec::new()
+        };
         ScriptJob {
             stage: Some(stage),
-            model: ModelVersion(digit(3), digit(5)),
+            model: ModelVersion::of(self.profile),
             source: source.into(),
             is_bytecode: false,
             flags,

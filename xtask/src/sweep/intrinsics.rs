@@ -1,10 +1,10 @@
 //! The calls of each intrinsic. They come from Microsoft's reference, not from the checker's table.
 
-use umbrage_base::{Profile, Stage};
+use umbrage_base::Stage;
 use umbrage_hlsl_ir::Intrinsic;
 
 use super::case::Case;
-use super::{COMPUTE, PIXEL, SCALARS, profiles};
+use super::oracle::Oracle;
 
 /// How each is called, with `$` for its name. A name that ends in `*` is a prefix. The rest take one argument.
 const FORMS: &[(&str, &[&str])] = &[
@@ -22,8 +22,8 @@ const FORMS: &[(&str, &[&str])] = &[
     ("GetRenderTargetSampleCount", &["$()"]),
     ("abort AllMemory* DeviceMemory* GroupMemory*", &["$(); 1"]),
     ("printf errorf", &["$(\"%f\", a); 1", "$(\"text\"); 1"]),
-    ("InterlockedCompareStore", &["shared_int = i4.x; $(shared_int, a, b); shared_int"]),
-    ("InterlockedCompareExchange", &["shared_uint = u4.x; $(shared_uint, a, b, x); x, shared_uint"]),
+    ("InterlockedCompareStore*", &["shared_int = i4.x; $(shared_int, a, b); shared_int"]),
+    ("InterlockedCompareExchange*", &["shared_uint = u4.x; $(shared_uint, a, b, x); x, shared_uint"]),
     (
         "Interlocked*",
         &[
@@ -36,6 +36,15 @@ const FORMS: &[(&str, &[&str])] = &[
     ("ProcessQuad*", &["float2 r, u; $(f4 * 9, v.x, g, r, u); g, r, u"]),
     ("ProcessTri*", &["float r, u; $(f4.xyz * 9, v.x, g.xyz, r, u); g, r, u"]),
     ("ProcessIsoline*", &["$(f4.x * 9, f4.y * 9, g.x, g.y); g"]),
+    ("and or", &["$(a, b)"]),
+    ("select", &["$(a, b, c)", "$(v.x > 0, a, b)"]),
+    ("dot2add dot4add*", &["$(a, b, c)", "$(a, b, f4.x)"]),
+    ("Barrier", &["$(UAV_MEMORY, DEVICE_SCOPE); 1", "$(ALL_MEMORY, GROUP_SYNC | GROUP_SCOPE); 1"]),
+    ("GetAttributeAtVertex", &["$(v, 1)"]),
+    ("IsHelperLane WaveGet* WaveIsFirstLane", &["$()"]),
+    ("WaveReadLaneAt QuadReadLaneAt", &["$(w, 2)", "$(w, u4.x & 3)"]),
+    ("WaveMultiPrefix*", &["$(w, WaveMatch(v.x > 0))"]),
+    ("Wave* Quad*", &["$(w)"]),
     ("tex*", &["$(old, a)", "$(old, a, b, c)"]),
 ];
 
@@ -70,9 +79,8 @@ fn forms(name: &str) -> &'static [&'static str] {
     FORMS.iter().find(|(names, _)| names.split(' ').any(matches)).map_or(&["$(a)"], |row| row.1)
 }
 
-fn types() -> impl Iterator<Item = String> {
-    let common =
-        SCALARS.into_iter().flat_map(|scalar| ["", "3", "2x3"].map(|shape| format!("{scalar}{shape}")));
+fn types(oracle: &Oracle) -> impl Iterator<Item = String> {
+    let common = oracle.scalars().flat_map(|scalar| ["", "3", "2x3"].map(|shape| format!("{scalar}{shape}")));
     let rare = [
         "float1",
         "float2",
@@ -100,16 +108,18 @@ fn with_constants(code: &str, constants: [&str; 3]) -> String {
     })
 }
 
-pub(super) fn cases() -> Vec<Case> {
+pub(super) fn cases(oracle: &Oracle) -> Vec<Case> {
     let mut cases = Vec::new();
-    for name in Intrinsic::ALL.iter().map(|intrinsic| intrinsic.name()) {
+    // Heaps and addresses are no plain calls.
+    let names = Intrinsic::ALL.iter().filter(|it| oracle.has(it.since())).map(|intrinsic| intrinsic.name());
+    for name in names.filter(|name| !name.contains([':', '['])) {
         for code in forms(name).iter().map(|form| form.replace('$', name)) {
-            let home = if code.contains("shared_") { COMPUTE } else { PIXEL };
+            let home = oracle.profile(if code.contains("shared_") { Stage::Compute } else { Stage::Pixel });
             let reads = |uniform: &str| {
                 code.contains(&format!("({uniform}")) || code.contains(&format!(", {uniform}"))
             };
-            if reads("a") {
-                cases.extend(types().map(|ty| Case::new(&code, &ty, home)));
+            if reads("a") || reads("w") {
+                cases.extend(types(oracle).map(|ty| Case::new(&code, &ty, home)));
                 cases.extend(
                     CONSTANTS.map(|constants| Case::new(with_constants(&code, constants), "float", home)),
                 );
@@ -120,7 +130,7 @@ pub(super) fn cases() -> Vec<Case> {
                 );
             }
             if name.starts_with("Process") {
-                let hull = Profile { stage: Stage::Hull, ..PIXEL };
+                let hull = oracle.profile(Stage::Hull);
                 let codes =
                     ["fractional_odd", "fractional_even", "pow2"].map(|name| format!("/* {name} */ {code}"));
                 cases.extend(codes.map(|code| Case::new(code, "float", hull)));
@@ -134,7 +144,7 @@ pub(super) fn cases() -> Vec<Case> {
                 _ if natural => "uint4",
                 _ => "float4",
             };
-            cases.extend(profiles().map(|profile| Case::new(&code, ty, profile)));
+            cases.extend(oracle.profiles().map(|profile| Case::new(&code, ty, profile)));
         }
     }
     cases

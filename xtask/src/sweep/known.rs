@@ -1,9 +1,11 @@
-//! Where we differ from FXC, and why.
+//! Where we differ from FXC and from DXC, and why.
 
 use super::Outcome::{self, *};
 
 /// A case is known if its line holds every `&` part of one of the patterns.
-const KNOWN: &[(Outcome, &[&str], &str)] = &[
+pub(super) type Known = (Outcome, &'static [&'static str], &'static str);
+
+pub(super) const FXC: &[Known] = &[
     (OtherValue, &["<bool>"], "FXC takes a buffer's true to be all ones, so that 1 converts to 0"),
     (
         OtherValue,
@@ -76,7 +78,9 @@ const KNOWN: &[(Outcome, &[&str], &str)] = &[
     ),
 ];
 
-pub(super) fn reason(outcome: Outcome, line: &str) -> Option<&'static str> {
+pub(super) const DXC: &[Known] = &[];
+
+pub(super) fn reason(known: &[Known], outcome: Outcome, line: &str) -> Option<&'static str> {
     let matches = |pattern: &&str| pattern.split('&').all(|part| line.contains(part));
-    KNOWN.iter().find(|row| row.0 == outcome && row.1.iter().any(matches)).map(|row| row.2)
+    known.iter().find(|row| row.0 == outcome && row.1.iter().any(matches)).map(|row| row.2)
 }

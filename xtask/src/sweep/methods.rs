@@ -1,9 +1,10 @@
 //! The calls of each method, on each type of object.
 
+use umbrage_base::{Model, Stage};
 use umbrage_hlsl_ir::Method;
 
 use super::case::Case;
-use super::{PIXEL, SCALARS, profiles};
+use super::oracle::Oracle;
 
 /// Each type, with `@` for its element, and the components of its coordinates and of its offsets.
 const OBJECTS: [(&str, usize, usize); 26] = [
@@ -35,6 +36,9 @@ const OBJECTS: [(&str, usize, usize); 26] = [
     ("RWByteAddressBuffer", 1, 1),
 ];
 
+const MODEL_6_OBJECTS: [(&str, usize, usize); 2] =
+    [("RWTexture2DMS<@>", 2, 2), ("RWTexture2DMSArray<@>", 3, 2)];
+
 /// The arguments of the methods with a prefix. A call may stop at any `|`. `P` is a position, `T` a texel, `L` a
 /// texel and a level, `O` an offset, `V` an offset that varies, `D` a direction and `B` a byte address.
 const FORMS: &[(&str, &[&str])] = &[
@@ -60,6 +64,8 @@ const FORMS: &[(&str, &[&str])] = &[
     ("Interlocked", &["B, u4.y|, s.x", "B, -i4.y|, s.x", "B, f4.y, g.x"]),
     ("Load", &["L|, O|, s.x", "T|, 1|, O|, s.x", "T, s.x", "B"]),
     ("SampleBias", &["p, P, f4.w|, O|, f4.z|, s.x", "p, P, f4.w, f4.z, s.x"]),
+    ("SampleCmpBias", &["q, P, f4.w, f4.x|, O|, f4.z|, s.x"]),
+    ("SampleCmpGrad", &["q, P, f4.w, D, -D|, O|, f4.z|, s.x"]),
     (
         "SampleCmp",
         &["q, P, f4.w|, O|, f4.z|, s.x", "q, P, f4.w, O, s.x", "q, P, f4.w, f4.z, s.x", "p, P, f4.w"],
@@ -80,6 +86,14 @@ const OPERATORS: [&str; 9] = [
     "InterlockedAdd(o[T], u4.y, s.x); s",
     "InterlockedMin(o[T], -i4.y); 1",
     "InterlockedExchange(o[T], a, x); x",
+];
+
+const MODEL_6_OPERATORS: [&str; 5] = [
+    "o.sample[1][T] = a; 1",
+    "o.SampleCmpLevel(#q, P, f4.w, f4.x, O)",
+    "o.CalculateLevelOfDetail(#q, D)",
+    "o.Load<float3x2>(#B), o.Load<Pair>(B), o.Load<int64_t2>(2 * B)",
+    "o.Store<float2x3>(#B, float2x3(f4, v.xy)); o.Store(B + 64, f4.x > 0); 1",
 ];
 
 fn calls(name: &str) -> Vec<String> {
@@ -121,22 +135,27 @@ fn with_element(case: &Case, element: &str) -> Case {
 }
 
 /// Every form on every object, whether it suits or not.
-pub(super) fn cases() -> Vec<Case> {
-    let forms = Method::ALL.iter().flat_map(|method| calls(method.name())).chain(OPERATORS.map(String::from));
+pub(super) fn cases(oracle: &Oracle) -> Vec<Case> {
+    let has_model_6 = oracle.has(Some(Model::V6_0));
+    let methods = Method::ALL.iter().filter(|method| oracle.has(method.since()));
+    let operators = OPERATORS.into_iter().chain(MODEL_6_OPERATORS.into_iter().filter(|_| has_model_6));
+    let forms = methods.flat_map(|method| calls(method.name())).chain(operators.map(String::from));
     let on_objects = |form: String| {
-        OBJECTS.map(|(object, coordinates, axes)| {
-            let case = Case {
-                object: Some(object.replace('@', "float4")),
-                ..Case::new(spelled(&form, coordinates, axes), "float4", PIXEL)
-            };
-            if form.starts_with("Interlocked") { with_element(&case, "uint") } else { case }
-        })
+        OBJECTS.into_iter().chain(MODEL_6_OBJECTS.into_iter().filter(|_| has_model_6)).map(
+            move |(object, coordinates, axes)| {
+                let case = Case {
+                    object: Some(object.replace('@', "float4")),
+                    ..Case::new(spelled(&form, coordinates, axes), "float4", oracle.profile(Stage::Pixel))
+                };
+                if form.starts_with("Interlocked") { with_element(&case, "uint") } else { case }
+            },
+        )
     };
     forms.flat_map(on_objects).collect()
 }
 
-/// A call that FXC accepts, on other profiles and elements.
-pub(super) fn variations(case: &Case) -> Vec<Case> {
+/// A call that the oracle accepts, on other profiles and elements.
+pub(super) fn variations(oracle: &Oracle, case: &Case) -> Vec<Case> {
     let case = Case {
         object: case.object.as_ref().map(|object| object.replace("<uint>", "<float4>")),
         ..case.clone()
@@ -148,8 +167,8 @@ pub(super) fn variations(case: &Case) -> Vec<Case> {
             && (object.contains("2D<") || object.contains("MS<") || object.contains("Buffer"))
     });
     let elements =
-        SCALARS.into_iter().chain(others).filter(|_| is_typical).map(|element| with_element(&case, element));
+        oracle.scalars().chain(others).filter(|_| is_typical).map(|element| with_element(&case, element));
     let natural =
         if case.code.starts_with("Interlocked") { with_element(&case, "uint") } else { case.clone() };
-    elements.chain(profiles().map(|profile| Case { profile, ..natural.clone() })).collect()
+    elements.chain(oracle.profiles().map(|profile| Case { profile, ..natural.clone() })).collect()
 }

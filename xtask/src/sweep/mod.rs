@@ -1,38 +1,31 @@
-//! `cargo xtask sweep`: calls every intrinsic and method, over types, shapes and profiles, and compares with FXC.
+//! `cargo xtask sweep`: calls every intrinsic and method, over types, shapes and profiles, and compares with FXC
+//! or with DXC.
 
 mod case;
+mod dxc;
 mod intrinsics;
 mod known;
 mod methods;
+mod oracle;
 
 use umbrage::{Diagnostic, Dialect, NoIncludes, Options, Source, Target};
-use umbrage_base::{Model, Profile, Stage};
 use umbrage_diff::{Settings, Verdict};
 use umbrage_dxbc::Shader;
+use umbrage_vsir::Program;
 
 use self::case::Case;
+use self::oracle::Oracle;
 use crate::peers::{Cache, Peer};
 use crate::{Result, in_parallel};
-
-const PIXEL: Profile = Profile { stage: Stage::Pixel, model: Model::V5_0 };
-const COMPUTE: Profile = Profile { stage: Stage::Compute, model: Model::V5_0 };
-const SCALARS: [&str; 9] =
-    ["bool", "int", "uint", "half", "float", "double", "min16float", "min16int", "min16uint"];
-
-/// Each model, and each stage.
-fn profiles() -> impl Iterator<Item = Profile> {
-    let names = [
-        "ps_4_0", "ps_4_1", "ps_5_0", "ps_5_1", "vs_4_0", "vs_5_0", "gs_4_1", "hs_5_0", "ds_5_0", "cs_4_0",
-        "cs_5_0",
-    ];
-    names.into_iter().filter_map(|name| name.parse().ok())
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// Only the calls that hold one of these.
     #[arg(long, value_delimiter = ',', value_name = "TEXT")]
     only: Vec<String>,
+    /// Compares with DXC, at model 6.
+    #[arg(long)]
+    dxc: bool,
     /// Prints the shader of each case that disagrees.
     #[arg(long)]
     sources: bool,
@@ -45,8 +38,8 @@ umbrage_base::named_enum! {
         Equal = "equal",
         Refused = "refused alike",
         Inconclusive = "inconclusive",
-        /// FXC crashes, or its own validator refuses its code.
-        FxcFails = "FXC fails",
+        /// It crashes, or its own validator refuses its code.
+        OracleFails = "the oracle fails",
         /// It differs for a reason that `known` gives.
         Known = "known",
         /// Both refuse it. Such cases are listed, but do not fail the sweep.
@@ -58,23 +51,25 @@ umbrage_base::named_enum! {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
-    let fxc = Cache::open("fxc", "sweep").ok_or("the reference compilers are not installed")?;
+    let oracle = if arguments.dxc { &Oracle::DXC } else { &Oracle::FXC };
+    let cache = Cache::open(oracle.tool, "sweep").ok_or("the reference compilers are not installed")?;
     let is_wanted = |case: &Case| crate::selects(&arguments.only, &case.code);
     let mut cases: Vec<Case> =
-        intrinsics::cases().into_iter().chain(methods::cases()).filter(is_wanted).collect();
-    fxc.fill(&arguments.peer, cases.iter().map(Case::job))?;
-    let accepted = cases.iter().filter(|case| case.object.is_some() && fxc.get(&case.job()).is_ok());
-    cases.extend(accepted.flat_map(methods::variations).collect::<Vec<_>>());
+        intrinsics::cases(oracle).into_iter().chain(methods::cases(oracle)).filter(is_wanted).collect();
+    cache.fill(&arguments.peer, cases.iter().map(Case::job))?;
+    let accepted = cases.iter().filter(|case| case.object.is_some() && cache.get(&case.job()).is_ok());
+    cases.extend(accepted.flat_map(|case| methods::variations(oracle, case)).collect::<Vec<_>>());
     cases.sort_by_cached_key(|case| (case.code.clone(), case.name()));
     cases.dedup_by_key(|case| case.name());
-    fxc.fill(&arguments.peer, cases.iter().map(Case::job))?;
+    cache.fill(&arguments.peer, cases.iter().map(Case::job))?;
 
     let outcomes = in_parallel(&cases, |(), case| {
-        compare(case, &fxc).unwrap_or_else(|error| (Outcome::OtherValue, error.to_string()))
+        let compare = if arguments.dxc { dxc::compare } else { compare };
+        compare(case, &cache).unwrap_or_else(|error| (Outcome::OtherValue, error.to_string()))
     });
     let (mut counts, mut known) = ([0; Outcome::ALL.len()], std::collections::BTreeMap::<_, u32>::new());
     for (case, (outcome, detail)) in cases.iter().zip(outcomes) {
-        let reason = known::reason(outcome, &format!("{}: {detail}", case.name()));
+        let reason = known::reason(oracle.known, outcome, &format!("{}: {detail}", case.name()));
         counts[reason.map_or(outcome, |_| Outcome::Known) as usize] += 1;
         if let Some(reason) = reason {
             *known.entry(reason).or_default() += 1;
@@ -111,7 +106,7 @@ fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
             let theirs =
                 refusal.message.split_once("error X").and_then(|(_, rest)| rest.lines().next()).unwrap_or("");
             return Ok(match ours {
-                _ if theirs.is_empty() || theirs.starts_with("8000") => (Outcome::FxcFails, String::new()),
+                _ if theirs.is_empty() || theirs.starts_with("8000") => (Outcome::OracleFails, String::new()),
                 Ok(_) => (Outcome::OtherVerdict, format!("FXC refuses it: X{theirs}")),
                 Err(error) if refusal.message.contains(&format!("error X{}", error.code)) => {
                     (Outcome::Refused, String::new())
@@ -129,14 +124,16 @@ fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
             format!("{:?} for {:?}", ours.interface.resources, theirs.interface.resources),
         ));
     }
-    let settings = Settings { seeds: 0..16, ..Settings::default() };
-    let theirs = match theirs.into_program() {
-        Ok(program) => program,
-        Err(error) => return Ok((Outcome::Inconclusive, error.to_string())),
-    };
-    Ok(match umbrage_diff::diff(&theirs, &ours.into_program()?, &settings).verdict {
+    Ok(match theirs.into_program() {
+        Ok(theirs) => compare_values(&theirs, &ours.into_program()?, 16),
+        Err(error) => (Outcome::Inconclusive, error.to_string()),
+    })
+}
+
+fn compare_values(theirs: &Program, ours: &Program, runs: u64) -> (Outcome, String) {
+    match umbrage_diff::diff(theirs, ours, &Settings { seeds: 0..runs, ..Settings::default() }).verdict {
         Verdict::Equal => (Outcome::Equal, String::new()),
         Verdict::Inconclusive(reason) => (Outcome::Inconclusive, reason),
         different => (Outcome::OtherValue, different.to_string()),
-    })
+    }
 }

@@ -72,13 +72,25 @@ impl DxilReader<'_> {
             BufferUpdateCounter => self.update_counter(arguments)?,
             AtomicBinOp | AtomicCompareExchange => self.resource_atomic(opcode, arguments)?,
             Sample | SampleBias | SampleLevel | SampleGrad | SampleCmp | SampleCmpLevelZero
-            | TextureGather | TextureGatherCmp => {
+            | SampleCmpLevel | SampleCmpBias | SampleCmpGrad | TextureGather | TextureGatherCmp
+            | TextureGatherRaw => {
                 return self.sample(call, opcode, arguments);
             }
             TextureLoad => {
                 return self.load_texel(call, arguments[0], &arguments[2..5], &arguments[5..], arguments[1]);
             }
             TextureStore => return self.store_texel(arguments[0], &arguments[1..4], &arguments[4..8]),
+            TextureStoreSample => {
+                let axes =
+                    self.bound(arguments[0], |it| it.dimension.is_multisampled())?.dimension.coordinates();
+                let coordinates = [&arguments[1..=axes], &arguments[9..]].concat();
+                return self.store_texel(arguments[0], &coordinates, &arguments[4..8]);
+            }
+            BarrierByMemoryType | BarrierByMemoryHandle => {
+                let memory = if opcode == BarrierByMemoryType { self.literal(arguments[0])? } else { 1 };
+                let barrier = umbrage_vsir::Barrier::of_flags(memory, self.literal(arguments[1])?);
+                return Ok(self.effect(Op::Barrier, barrier.bits(), &[]));
+            }
             GetDimensions => return self.dimensions(call, arguments),
             CalculateLOD => self.level_of_detail(arguments)?,
             Texture2DMSGetSamplePosition | RenderTargetGetSamplePosition => {
@@ -104,6 +116,7 @@ impl DxilReader<'_> {
             | WavePrefixOp
             | QuadReadLaneAt
             | QuadOp
+            | QuadVote
             | WaveAllBitCount
             | WavePrefixBitCount
             | WaveMultiPrefixOp

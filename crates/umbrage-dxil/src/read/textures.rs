@@ -67,14 +67,17 @@ impl DxilReader<'_> {
     ) -> Result<Held> {
         let ((texture, sampler), is_gather) = (
             self.pair(arguments)?,
-            matches!(opcode, DxilOpcode::TextureGather | DxilOpcode::TextureGatherCmp),
+            matches!(
+                opcode,
+                DxilOpcode::TextureGather | DxilOpcode::TextureGatherCmp | DxilOpcode::TextureGatherRaw
+            ),
         );
         let coordinates = self.vector(&arguments[2..2 + texture.dimension.coordinates()], Scalar::Float)?;
         let offsets = self.offsets(texture, &arguments[6..9 - usize::from(is_gather)])?;
         if !is_gather && offsets.value.inst().is_some() {
             return Err(self.unsupported("a texel offset that is not constant, of model 6.7"));
         }
-        let (texel, rest) = (texture.texel_scalar().vector(4), &arguments[9..]);
+        let (texel, mut rest) = (texture.texel_scalar().vector(4), arguments.get(9..).unwrap_or_default());
         let (op, ty) = match opcode {
             DxilOpcode::Sample => (Op::Sample, texel),
             DxilOpcode::SampleBias => (Op::SampleBias, texel),
@@ -82,20 +85,28 @@ impl DxilReader<'_> {
             DxilOpcode::SampleGrad => (Op::SampleGrad, texel),
             DxilOpcode::SampleCmp => (Op::SampleCompare, Type::FLOAT),
             DxilOpcode::SampleCmpLevelZero => (Op::SampleCompareZero, Type::FLOAT),
-            DxilOpcode::TextureGather => (Op::Gather, texel),
+            DxilOpcode::SampleCmpLevel => (Op::SampleCompareLevel, Type::FLOAT),
+            DxilOpcode::SampleCmpBias => (Op::SampleCompareBias, Type::FLOAT),
+            DxilOpcode::SampleCmpGrad => (Op::SampleCompareGrad, Type::FLOAT),
+            DxilOpcode::TextureGatherRaw if self.overload(call)?.bits == 64 => {
+                return Err(self.unsupported("a raw gather of 64 bits"));
+            }
+            DxilOpcode::TextureGather | DxilOpcode::TextureGatherRaw => (Op::Gather, texel),
             _ => (Op::GatherCompare, Scalar::Float.vector(4)),
         };
-        let (mut operands, classes) =
-            ([texture.handle, sampler, coordinates, offsets, NONE, NONE, NONE], op.signature().operands);
-        let (step, width) = if op == Op::SampleGrad { (3, texture.dimension.axes()) } else { (1, 1) };
+        let (mut operands, classes) = (
+            [texture.handle, sampler, coordinates, offsets, NONE, NONE, NONE, NONE],
+            op.signature().operands,
+        );
         for (index, &(_, is_least_level)) in classes[4..].iter().enumerate() {
-            let given = &rest[index * step..][..if is_least_level { 1 } else { width }];
-            let value = self.vector(given, Scalar::Float)?;
+            let is_gradient = op.gradients().contains(&(4 + index));
+            let (step, width) = if is_gradient { (3, texture.dimension.axes()) } else { (1, 1) };
+            let value = self.vector(&rest.split_off(..step).unwrap_or_default()[..width], Scalar::Float)?;
             // A least mip level of 0 clamps nothing.
             operands[4 + index] =
                 if is_least_level && self.builder.as_splat(value) == Some(0) { NONE } else { value };
         }
-        let channel = if is_gather { self.literal(arguments[8])? & 3 } else { 0 };
+        let channel = arguments.get(8).filter(|_| is_gather).map_or(Ok(0), |&it| self.literal(it))? & 3;
         let read = self.emit(op, ty, channel, &operands[..classes.len()]);
         self.texel(call, read)
     }
@@ -146,7 +157,14 @@ impl DxilReader<'_> {
 
     pub(super) fn store_texel(&mut self, handle: u32, coordinates: &[u32], values: &[u32]) -> Result<Held> {
         let uav = self.bound(handle, |it| it.has_texels() && is_uav(it))?;
-        let (position, mut channels) = (self.position(uav, coordinates)?, [NONE; 4]);
+        let (mut position, mut channels) = (self.position(uav, coordinates)?, [NONE; 4]);
+        if uav.dimension.is_multisampled() {
+            // A store that names no sample has an undefined coordinate there, or none.
+            let sample = coordinates.get(position.width()).map_or(Ok(NONE), |&sample| self.int(sample))?;
+            let mut lanes = self.builder.lanes(position);
+            lanes[position.width()] = self.builder.lane(sample, 0);
+            position = self.builder.gather(Scalar::Int, &lanes[..=position.width()]);
+        }
         for (index, &value) in values.iter().enumerate() {
             channels[index] = match values[..index].iter().position(|&earlier| earlier == value) {
                 Some(earlier) => channels[earlier],

@@ -3,35 +3,25 @@
 use umbrage_vsir::{Op, Operand, Scalar, Type, eval};
 
 use super::DxilReader;
-use super::values::{Held, NumericType, UNSIGNED, lane};
+use super::values::{Held, lane};
 use crate::bitcode::LlvmInstruction;
 use crate::error::Result;
 use crate::opcodes::DxilOpcode;
 
 impl DxilReader<'_> {
-    /// A value's bits as an integer or a bool, so that a NaN equals itself.
-    fn key(&mut self, value: u32) -> Result<Operand> {
-        let (number, numeric) = (self.number(value)?, self.type_of(value)?);
-        let scalar = match numeric.scalar {
-            Scalar::Float => return Ok(self.op(Op::Bitcast, &[number])),
-            Scalar::Half => Scalar::Int,
-            Scalar::Double => Scalar::Long,
-            scalar => scalar,
-        };
-        self.reinterpreted(number, numeric, NumericType { scalar, ..numeric })
-    }
-
     pub(super) fn wave_mask(
         &mut self,
         call: &LlvmInstruction,
         opcode: DxilOpcode,
         value: u32,
     ) -> Result<Held> {
-        let (op, operand) = match opcode {
-            DxilOpcode::WaveMatch => (Op::WaveMatch, self.key(value)?),
-            _ => (Op::WaveBallot, self.typed(value, Scalar::Bool)?),
+        let mask = match opcode {
+            DxilOpcode::WaveMatch => self.number(value).map(|value| self.builder.matching_lanes(value))?,
+            _ => {
+                let condition = self.typed(value, Scalar::Bool)?;
+                self.emit(Op::WaveBallot, Scalar::Int.vector(4), 0, &[condition])
+            }
         };
-        let mask = self.emit(op, Scalar::Int.vector(4), 0, &[operand]);
         self.members(call, 4, |_, word| Ok(lane(mask, word)))
     }
 
@@ -61,11 +51,13 @@ impl DxilReader<'_> {
                 ));
             }
             QuadOp => return Ok(self.emit(Op::QuadSwap, ty, self.literal(rest[0])? % 3 + 1, &[value])),
-            WaveActiveAllEqual => {
-                let own = if is_real { value } else { self.extended(value, numeric, UNSIGNED) };
-                let operands = [own, self.emit(Op::WaveFirst, own.ty(), 0, &[own])];
-                let is_equal = self.op(if is_real { Op::FEq } else { Op::IEq }, &operands);
-                return Ok(self.emit(Op::WaveReduce, Type::BOOL, Op::And as u32, &[is_equal]));
+            WaveActiveAllEqual => return Ok(self.builder.all_equal(value)),
+            QuadVote => {
+                let (op, condition) = (
+                    [Op::Or, Op::And][self.literal(rest[0])? as usize % 2],
+                    self.typed(first, Scalar::Bool)?,
+                );
+                return Ok(self.builder.quad_vote(op, condition));
             }
             WaveAnyTrue => (&[Op::Or], 0),
             WaveAllTrue => (&[Op::And], 0),
@@ -93,18 +85,12 @@ impl DxilReader<'_> {
                 self.emit(Op::WavePrefix, value.ty(), op as u32, &[value, Operand::NONE])
             }
             WaveMultiPrefixOp | WaveMultiPrefixBitCount => {
-                let partition = self.partition(&rest[..4])?;
+                let mask = self.vector(&rest[..4], Scalar::Int)?;
+                let partition = self.builder.among_active_lanes(mask);
                 self.emit(Op::WavePrefix, value.ty(), op as u32, &[value, partition])
             }
             _ => self.emit(Op::WaveReduce, value.ty(), op as u32, &[value]),
         };
         Ok(if numeric.is_narrow() { self.wrapped(result, numeric) } else { result })
-    }
-
-    /// The bits of lanes that are not active say nothing, and may differ within a partition.
-    fn partition(&mut self, words: &[u32]) -> Result<Operand> {
-        let (mask, all) = (self.vector(words, Scalar::Int)?, self.builder.constant(Scalar::Bool, &[1]));
-        let active = self.emit(Op::WaveBallot, mask.ty(), 0, &[all]);
-        Ok(self.op(Op::And, &[active, mask]))
     }
 }

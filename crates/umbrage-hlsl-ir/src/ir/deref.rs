@@ -43,7 +43,8 @@ pub enum Selector {
     Field(u32),
     /// An element of an array, a patch or a structured buffer, a row of a matrix, or a component of a vector, by an
     /// `int` or a `uint`. Or a texel of a texture or typed buffer, by `uint` coordinates, at level or sample 0. For
-    /// `t.mips[l][c]` and `t.sample[s][c]`, use [`Method::Load`](super::Method::Load).
+    /// `t.mips[l][c]` and `t.sample[s][c]`, use [`Method::Load`](super::Method::Load). On a multisampled UAV, one more
+    /// coordinate names the sample.
     Index(ExprId),
     /// Some components of a scalar, a vector or a matrix.
     Swizzle(Swizzle),

@@ -4,6 +4,8 @@
 //! is cast to its parameter's type, which is never a literal type. Each output is a `Reference` of its own type, which
 //! the call casts to.
 
+use umbrage_base::Model;
+
 umbrage_base::named_enum! {
     /// HLSL's built-in functions.
     pub enum Intrinsic {
@@ -97,6 +99,23 @@ umbrage_base::named_enum! {
         Asfloat16 = "asfloat16",
         Asint16 = "asint16",
         Asuint16 = "asuint16",
+        // Bools, and for `select` two values of their shape.
+        And = "and",
+        Or = "or",
+        Select = "select",
+        // Two vectors or packed words, and a sum.
+        Dot2Add = "dot2add",
+        Dot4AddI8Packed = "dot4add_i8packed",
+        Dot4AddU8Packed = "dot4add_u8packed",
+        // Between an `int4` and a word.
+        PackS8 = "pack_s8",
+        PackU8 = "pack_u8",
+        PackClampS8 = "pack_clamp_s8",
+        PackClampU8 = "pack_clamp_u8",
+        UnpackS8S16 = "unpack_s8s16",
+        UnpackS8S32 = "unpack_s8s32",
+        UnpackU8U16 = "unpack_u8u16",
+        UnpackU8U32 = "unpack_u8u32",
         // With outputs.
         Frexp = "frexp",
         Modf = "modf",
@@ -105,7 +124,9 @@ umbrage_base::named_enum! {
         InterlockedAdd = "InterlockedAdd",
         InterlockedAnd = "InterlockedAnd",
         InterlockedCompareExchange = "InterlockedCompareExchange",
+        InterlockedCompareExchangeFloatBitwise = "InterlockedCompareExchangeFloatBitwise",
         InterlockedCompareStore = "InterlockedCompareStore",
+        InterlockedCompareStoreFloatBitwise = "InterlockedCompareStoreFloatBitwise",
         InterlockedExchange = "InterlockedExchange",
         InterlockedMax = "InterlockedMax",
         InterlockedMin = "InterlockedMin",
@@ -135,6 +156,50 @@ umbrage_base::named_enum! {
         Abort = "abort",
         Errorf = "errorf",
         Printf = "printf",
+        // The flags of memory, or a UAV, and then those of scope.
+        Barrier = "Barrier",
+        GetAttributeAtVertex = "GetAttributeAtVertex",
+        // An element of a descriptor heap, by a `uint`. Its type is the one that it was converted to.
+        ResourceHeap = "ResourceDescriptorHeap[]",
+        SamplerHeap = "SamplerDescriptorHeap[]",
+        // A `uint64_t`, any value to store, and then a literal alignment.
+        RawBufferLoad = "vk::RawBufferLoad",
+        RawBufferStore = "vk::RawBufferStore",
+        // Waves and quads. A value comes first, and then any lane or mask.
+        IsHelperLane = "IsHelperLane",
+        QuadAll = "QuadAll",
+        QuadAny = "QuadAny",
+        QuadReadAcrossDiagonal = "QuadReadAcrossDiagonal",
+        QuadReadAcrossX = "QuadReadAcrossX",
+        QuadReadAcrossY = "QuadReadAcrossY",
+        QuadReadLaneAt = "QuadReadLaneAt",
+        WaveActiveAllEqual = "WaveActiveAllEqual",
+        WaveActiveAllTrue = "WaveActiveAllTrue",
+        WaveActiveAnyTrue = "WaveActiveAnyTrue",
+        WaveActiveBallot = "WaveActiveBallot",
+        WaveActiveBitAnd = "WaveActiveBitAnd",
+        WaveActiveBitOr = "WaveActiveBitOr",
+        WaveActiveBitXor = "WaveActiveBitXor",
+        WaveActiveCountBits = "WaveActiveCountBits",
+        WaveActiveMax = "WaveActiveMax",
+        WaveActiveMin = "WaveActiveMin",
+        WaveActiveProduct = "WaveActiveProduct",
+        WaveActiveSum = "WaveActiveSum",
+        WaveGetLaneCount = "WaveGetLaneCount",
+        WaveGetLaneIndex = "WaveGetLaneIndex",
+        WaveIsFirstLane = "WaveIsFirstLane",
+        WaveMatch = "WaveMatch",
+        WaveMultiPrefixBitAnd = "WaveMultiPrefixBitAnd",
+        WaveMultiPrefixBitOr = "WaveMultiPrefixBitOr",
+        WaveMultiPrefixBitXor = "WaveMultiPrefixBitXor",
+        WaveMultiPrefixCountBits = "WaveMultiPrefixCountBits",
+        WaveMultiPrefixProduct = "WaveMultiPrefixProduct",
+        WaveMultiPrefixSum = "WaveMultiPrefixSum",
+        WavePrefixCountBits = "WavePrefixCountBits",
+        WavePrefixProduct = "WavePrefixProduct",
+        WavePrefixSum = "WavePrefixSum",
+        WaveReadLaneAt = "WaveReadLaneAt",
+        WaveReadLaneFirst = "WaveReadLaneFirst",
         // Direct3D 9's sampling. The plain ones take gradients too.
         Tex1D = "tex1D",
         Tex1Dbias = "tex1Dbias",
@@ -172,6 +237,7 @@ umbrage_base::named_enum! {
         GatherGreen = "GatherGreen",
         GatherBlue = "GatherBlue",
         GatherAlpha = "GatherAlpha",
+        GatherRaw = "GatherRaw",
         GatherCmp = "GatherCmp",
         GatherCmpRed = "GatherCmpRed",
         GatherCmpGreen = "GatherCmpGreen",
@@ -179,6 +245,7 @@ umbrage_base::named_enum! {
         GatherCmpAlpha = "GatherCmpAlpha",
         GetDimensions = "GetDimensions",
         GetSamplePosition = "GetSamplePosition",
+        // On a raw buffer, `Load` and `Store` move a value of any type.
         Load = "Load",
         Load2 = "Load2",
         Load3 = "Load3",
@@ -190,6 +257,9 @@ umbrage_base::named_enum! {
         Sample = "Sample",
         SampleBias = "SampleBias",
         SampleCmp = "SampleCmp",
+        SampleCmpBias = "SampleCmpBias",
+        SampleCmpGrad = "SampleCmpGrad",
+        SampleCmpLevel = "SampleCmpLevel",
         SampleCmpLevelZero = "SampleCmpLevelZero",
         SampleGrad = "SampleGrad",
         SampleLevel = "SampleLevel",
@@ -202,6 +272,18 @@ umbrage_base::named_enum! {
         InterlockedMin = "InterlockedMin",
         InterlockedOr = "InterlockedOr",
         InterlockedXor = "InterlockedXor",
+        InterlockedCompareExchangeFloatBitwise = "InterlockedCompareExchangeFloatBitwise",
+        InterlockedCompareStoreFloatBitwise = "InterlockedCompareStoreFloatBitwise",
+        InterlockedExchangeFloat = "InterlockedExchangeFloat",
+        InterlockedAdd64 = "InterlockedAdd64",
+        InterlockedAnd64 = "InterlockedAnd64",
+        InterlockedCompareExchange64 = "InterlockedCompareExchange64",
+        InterlockedCompareStore64 = "InterlockedCompareStore64",
+        InterlockedExchange64 = "InterlockedExchange64",
+        InterlockedMax64 = "InterlockedMax64",
+        InterlockedMin64 = "InterlockedMin64",
+        InterlockedOr64 = "InterlockedOr64",
+        InterlockedXor64 = "InterlockedXor64",
     }
 }
 
@@ -209,5 +291,39 @@ impl Intrinsic {
     /// Whether it is `tex2D` or one of its kin.
     pub fn samples(self) -> bool {
         self >= Self::Tex1D
+    }
+
+    /// Whether it asks about the lanes of a wave or a quad.
+    pub fn is_of_waves(self) -> bool {
+        (Self::IsHelperLane..=Self::WaveReadLaneFirst).contains(&self)
+    }
+
+    /// The first model that has it, if FXC's do not.
+    pub fn since(self) -> Option<Model> {
+        use Intrinsic::*;
+        Some(match self {
+            GetAttributeAtVertex => Model::V6_1,
+            Asfloat16 | Asint16 | Asuint16 => Model::V6_2,
+            Dot2Add | Dot4AddI8Packed | Dot4AddU8Packed => Model::V6_4,
+            _ if (WaveMatch..=WaveMultiPrefixSum).contains(&self) => Model::V6_5,
+            _ if (PackS8..=UnpackU8U32).contains(&self) => Model::V6_6,
+            ResourceHeap | SamplerHeap => Model::V6_6,
+            Barrier => Model::V6_8,
+            And | Or | Select | RawBufferLoad | RawBufferStore => Model::V6_0,
+            InterlockedCompareExchangeFloatBitwise | InterlockedCompareStoreFloatBitwise => Model::V6_0,
+            _ => return self.is_of_waves().then_some(Model::V6_0),
+        })
+    }
+}
+
+impl Method {
+    /// The first model that has it, if FXC's do not.
+    pub fn since(self) -> Option<Model> {
+        Some(match self {
+            Self::GatherRaw | Self::SampleCmpLevel => Model::V6_7,
+            Self::SampleCmpBias | Self::SampleCmpGrad => Model::V6_8,
+            _ if self >= Self::InterlockedAdd64 => Model::V6_6,
+            _ => return (self > Self::InterlockedXor).then_some(Model::V6_0),
+        })
     }
 }

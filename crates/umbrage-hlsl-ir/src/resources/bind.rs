@@ -190,6 +190,7 @@ pub(super) const VARYINGS: &OpSet = ops![
     EvalCentroid,
     EvalSample,
     EvalSnapped,
+    LoadVertexInput,
     LoadPatchConstant,
     StoreOutput,
     StorePatchConstant,
@@ -200,7 +201,7 @@ pub(super) fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &
     let mark = |element: &mut Element, lanes: u8| element.used |= lanes << element.first_component();
     let index = inst.target as usize;
     match inst.op {
-        Op::LoadInput | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped => {
+        Op::LoadInput | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped | Op::LoadVertexInput => {
             mark(&mut interface.inputs[index], live)
         }
         Op::LoadPatchConstant => mark(&mut interface.patch_constants[index], live),

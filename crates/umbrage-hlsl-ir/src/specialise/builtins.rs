@@ -1,7 +1,7 @@
 //! Calls of intrinsics and of objects' methods: evaluates the inputs, hands them on, and stores the outputs.
 
 use smallvec::SmallVec;
-use umbrage_base::{Model, Stage, codes};
+use umbrage_base::{Model, Rule, Stage, codes};
 use umbrage_interface::Partitioning;
 use umbrage_vsir::{self as vsir, Barrier, Inst, Lane, Op, Operand};
 
@@ -9,7 +9,7 @@ use super::Specialiser;
 use super::deref::DerefVisit;
 use super::objects::{AtomicCall, MethodCall, UNKNOWN_OBJECT, known_object};
 use super::place::{LValue, Root};
-use super::profiles::{check_method, require_model};
+use super::profiles::{check_method, require_model, require_model_6};
 use crate::values::{Evaluate, OutputTypes, Result, Stop, is_pure};
 use crate::{ExprId, ExprKind, Intrinsic, Method, ObjectKind, Scalar, TypeId};
 
@@ -62,6 +62,9 @@ impl Specialiser<'_> {
             NonUniformResourceIndex => {
                 self.require_model(Model::V5_1, codes::NEEDS_LATER_MODEL, "`NonUniformResourceIndex`")?
             }
+            _ if let Some(model) = intrinsic.since() => {
+                require_model_6(&self.values, self.options, model, format_args!("`{intrinsic}`"))?
+            }
             _ => {}
         }
         let types = match intrinsic {
@@ -69,8 +72,11 @@ impl Specialiser<'_> {
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
                 let place = self.target(self.reference(inputs[0])?, &mut DerefVisit::store())?;
                 let operands = self.arguments(&inputs[1..], id)?;
-                self.atomic(intrinsic.name(), &operands, inputs, outputs)?
-                    .on_place(&mut self.values, &place)?
+                self.atomic(intrinsic.name(), &operands, inputs, outputs)?.on_place(
+                    &self.objects,
+                    &mut self.values,
+                    &place,
+                )?
             }
             _ if (Process2DQuadTessFactorsAvg..=ProcessTriTessFactorsMin).contains(&intrinsic) => {
                 self.process_factors(intrinsic, inputs, id)?
@@ -97,7 +103,18 @@ impl Specialiser<'_> {
                 return self.objects.combined_sample(&mut self.values, intrinsic, sampler, &vectors);
             }
             _ if let Some(barrier) = barrier(intrinsic) => return self.barrier(barrier),
-            EvaluateAttributeAtSample | EvaluateAttributeCentroid | EvaluateAttributeSnapped => {
+            _ if intrinsic.is_of_waves() => {
+                let start = self.operands(inputs, id)?;
+                let ty = inputs.first().and_then(|&input| self.module.exprs[input].ty.numeric());
+                self.values.wave(intrinsic, ty, start);
+                return Ok(());
+            }
+            Barrier => return self.barrier_by_flags(inputs),
+            RawBufferLoad | RawBufferStore => return self.address_access(intrinsic, inputs, id),
+            EvaluateAttributeAtSample
+            | EvaluateAttributeCentroid
+            | EvaluateAttributeSnapped
+            | GetAttributeAtVertex => {
                 return self.evaluate_attribute(intrinsic, inputs, id);
             }
             Errorf | Printf => return self.message(intrinsic, inputs),
@@ -123,7 +140,7 @@ impl Specialiser<'_> {
         Ok(())
     }
 
-    fn barrier(&mut self, barrier: Barrier) -> Result {
+    pub(super) fn barrier(&mut self, barrier: Barrier) -> Result {
         let profile = self.options.profile;
         if profile.stage != Stage::Compute && barrier != Barrier::DEVICE_VIEWS {
             return Err(self.values.error(codes::NO_SUCH_BARRIER, format!("{profile} has no such barrier")));
@@ -142,6 +159,9 @@ impl Specialiser<'_> {
     ) -> Result<AtomicCall<'c>> {
         self.require_model(Model::V5_0, codes::NO_ATOMICS, "atomics")?;
         let scalar = self.values.numeric(self.module.exprs[inputs[inputs.len() - 1]].ty)?.scalar;
+        if scalar.bytes() == 8 {
+            require_model_6(&self.values, self.options, Model::V6_6, "an atomic of 64 bits")?;
+        }
         Ok(AtomicCall { name, arguments, scalar, gives_old_value: !outputs.is_empty() })
     }
 
@@ -164,11 +184,12 @@ impl Specialiser<'_> {
         Ok(self.values.process_factors(intrinsic, partitioning, [factors[0], factors[1]]))
     }
 
-    /// Only Direct3D's debug layer shows it.
+    /// Only a debug layer shows it.
     fn message(&mut self, intrinsic: Intrinsic, arguments: &[ExprId]) -> Result {
         const MOST_VALUES: usize = 8;
-        let (ExprKind::String(format), ..=MOST_VALUES) =
-            (self.module.exprs[arguments[0]].kind, arguments.len() - 1)
+        let is_for_vulkan = self.options.language.has(Rule::DebugPrintf) && intrinsic == Intrinsic::Printf;
+        let (ExprKind::String(format), true) =
+            (self.module.exprs[arguments[0]].kind, is_for_vulkan || arguments.len() - 1 <= MOST_VALUES)
         else {
             return Err(self.values.unsupported(format_args!(
                 "`{intrinsic}` without a literal format, or with more than {MOST_VALUES} values"
@@ -177,10 +198,10 @@ impl Specialiser<'_> {
         let mut shown = Vec::new();
         for &argument in &arguments[1..] {
             let value = self.vector(argument)?;
-            let value = if value.scalar == vsir::Scalar::Double {
-                self.values.builder.op(Op::DToF, &[value])
-            } else {
-                value
+            let value = match value.scalar {
+                vsir::Scalar::Double => self.values.builder.op(Op::DToF, &[value]),
+                vsir::Scalar::Half => self.values.builder.op(Op::HToF, &[value]),
+                _ => value,
             };
             shown.push(if value.scalar == vsir::Scalar::Bool {
                 self.values.encode(value, vsir::Scalar::Int)
@@ -188,7 +209,7 @@ impl Specialiser<'_> {
                 value
             });
         }
-        if self.options.capabilities.debug_messages {
+        if is_for_vulkan || self.options.capabilities.debug_messages {
             let bytes: Vec<u64> = self.module.names[format].bytes().chain([0]).map(u64::from).collect();
             let rows = bytes.len() as u32;
             let text = self.variables.add_unnamed(
@@ -213,6 +234,7 @@ impl Specialiser<'_> {
         let op = match intrinsic {
             Intrinsic::EvaluateAttributeCentroid => Op::EvalCentroid,
             Intrinsic::EvaluateAttributeAtSample => Op::EvalSample,
+            Intrinsic::GetAttributeAtVertex => Op::LoadVertexInput,
             _ => Op::EvalSnapped,
         };
         let location = arguments.get(1).map(|&location| self.vector(location)).transpose()?;
@@ -236,10 +258,11 @@ impl Specialiser<'_> {
                 let lane = self.values.stack[at];
                 let lane = self.ports.evaluated(&mut self.values, op, lane, location)?;
                 self.values.stack[at] = lane.ok_or_else(|| {
-                    self.values.needs_constant(
-                        codes::NOT_INTERPOLATED,
-                        "only an interpolated input can be evaluated",
-                    )
+                    let message = match op {
+                        Op::LoadVertexInput => "only a `nointerpolation` input can be read at a vertex",
+                        _ => "only an interpolated input can be evaluated",
+                    };
+                    self.values.needs_constant(codes::NOT_INTERPOLATED, message)
                 })?;
             }
         }
@@ -268,13 +291,19 @@ impl Specialiser<'_> {
             return Ok(());
         }
         let handle = self.objects.handle_of(&mut self.values, lane)?;
+        if matches!((object.kind, method), (ObjectKind::Raw(_), Method::Load | Method::Store)) {
+            let offset = self.vector(inputs[1])?;
+            let types = self.move_bytes([handle, offset], inputs.get(2).copied(), id, outputs.len())?;
+            return self.store_outputs(outputs, &types);
+        }
         let arguments = &match method {
             Method::Append => self.operands(&inputs[1..], id).map(|_| ArgumentValues::new())?,
             _ => self.arguments(&inputs[1..], id)?,
         };
         let types = if method >= Method::InterlockedAdd {
             let atomic = self.atomic(method.name(), &arguments[1..], inputs, outputs)?;
-            atomic.emit(&mut self.values, [handle, Operand::NONE, arguments[0]], Scalar::Uint)?
+            let held = if atomic.scalar.bytes() == 8 { atomic.scalar } else { Scalar::Uint };
+            atomic.emit(&mut self.values, [handle, Operand::NONE, arguments[0]], held)?
         } else {
             let is_unrolled = self.unrolling.unrolls_all && self.variables.rolled_loops == 0;
             let call = MethodCall { method, arguments, result, outputs: outputs.len(), is_unrolled };

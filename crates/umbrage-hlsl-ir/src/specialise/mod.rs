@@ -14,6 +14,7 @@ mod deref;
 mod dispatch;
 mod flow;
 mod loops;
+mod model_6;
 mod objects;
 mod place;
 mod ports;

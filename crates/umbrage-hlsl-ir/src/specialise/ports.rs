@@ -1,7 +1,7 @@
 //! Reads and writes the variables that the varyings pass made.
 
 use umbrage_base::{Rule, Stage, codes};
-use umbrage_interface::SystemValue;
+use umbrage_interface::{Interpolation, SystemValue};
 use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
 use crate::Scalar;
@@ -217,9 +217,27 @@ impl Ports<'_> {
         lane: Lane,
         location: Option<Operand>,
     ) -> Result<Option<Lane>> {
-        let lane = values.builder.scalar(vsir::Scalar::Float, lane);
-        let is_input = |inst: &&Inst| inst.op == Op::LoadInput && inst.ty.scalar == vsir::Scalar::Float;
-        let Some(&input) = values.builder.function.definition(lane).filter(is_input) else { return Ok(None) };
+        let function = &values.builder.function;
+        let Some(input) = lane.value().and_then(|value| value.inst()).map(|at| function.insts()[at]) else {
+            return Ok(None);
+        };
+        let lane = values.builder.scalar(input.ty.scalar, lane);
+        if input.op == Op::FToH {
+            // A half is an input of 32 bits, narrowed.
+            let words = values.builder.function.operands(&input)[0];
+            let word = values.builder.lane(words, lane.swizzle.get(0)).modified(words.scalar, lane.modifier);
+            let Some(moved) = self.evaluated(values, op, word, location)? else { return Ok(None) };
+            let moved = values.builder.scalar(words.scalar, moved);
+            let half = values.builder.op(Op::FToH, &[moved]);
+            return Ok(Some(values.builder.lane(half, 0)));
+        }
+        let is_flat =
+            || self.entry.interface.inputs[input.target as usize].interpolation == Interpolation::Constant;
+        if input.op != Op::LoadInput
+            || if op == Op::LoadVertexInput { !is_flat() } else { input.ty.scalar != vsir::Scalar::Float }
+        {
+            return Ok(None);
+        }
         if self.entry.interface.inputs[input.target as usize].system_value == SystemValue::Position {
             return Err(
                 values.error(codes::POSITION_EVALUATED, "the position cannot be evaluated at another place")

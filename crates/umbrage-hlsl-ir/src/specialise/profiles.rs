@@ -19,6 +19,23 @@ pub(super) fn require_model(
     Err(values.error(code, format!("{} does not have {what}", options.profile)))
 }
 
+/// For what model 6 adds. A profile of FXC's gets this far only on a target that has it all.
+pub(super) fn require_model_6(
+    values: &ValueBuilder,
+    options: &Options,
+    model: Model,
+    what: impl std::fmt::Display,
+) -> Result {
+    if !(Model::V6_0..model).contains(&options.profile.model) {
+        return Ok(());
+    }
+    let (needed, profile) = (model.name().replace('_', "."), options.profile);
+    Err(values.error(
+        codes::NEEDS_LATER_MODEL,
+        format!("{what} needs shader model {needed}, but the profile is {profile}"),
+    ))
+}
+
 pub(super) fn require_stage(values: &ValueBuilder, options: &Options, stage: Stage, what: &str) -> Result {
     if options.profile.stage == stage {
         return Ok(());
@@ -36,6 +53,9 @@ pub(super) fn check_method(
     outputs: &[TypeId],
 ) -> Result {
     use Method::*;
+    if let Some(model) = method.since() {
+        require_model_6(values, options, model, format_args!("`{method}`"))?;
+    }
     let ObjectKind::Texture(dimension, access, _) = object.kind else {
         let counts = matches!(method, Append | Consume | IncrementCounter | DecrementCounter);
         return if counts {
@@ -44,6 +64,9 @@ pub(super) fn check_method(
             Ok(())
         };
     };
+    if dimension.is_multisampled() && access != Access::Read {
+        require_model_6(values, options, Model::V6_7, "a multisampled UAV")?;
+    }
     if method == GetDimensions {
         let is_unsigned = outputs.contains(&TypeId::UINT);
         if is_unsigned && !options.capabilities.integers {
@@ -52,12 +75,12 @@ pub(super) fn check_method(
         return Ok(());
     }
     if values.types.holds(object.element).widest == 8
-        && method != GetSamplePosition
+        && !matches!(method, GetSamplePosition | GatherRaw)
         && (method != Load || dimension.is_multisampled())
     {
         return Err(values.error(
             codes::UNSUPPORTED_OPERAND_TYPE,
-            format!("`{method}` cannot be used on this texture of doubles"),
+            format!("`{method}` cannot be used on this texture of 64-bit numbers"),
         ));
     } else if options.profile.model >= Model::V5_0 {
         return Ok(());

@@ -49,6 +49,12 @@ impl ValueBuilder<'_> {
             NonUniformResourceIndex => self.map(ty, start, |m, [index]| {
                 m.builder.emit(Inst::new(Op::Copy, index.ty()).with(Flags::NON_UNIFORM), &[index])
             }),
+            And => self.binary(BinaryOp::And, ty, start)?,
+            Or => self.binary(BinaryOp::Or, ty, start)?,
+            Select => self.select_value(result, start)?,
+            _ if (Dot2Add..=UnpackU8U32).contains(&intrinsic) => {
+                self.packed(intrinsic, self.numeric(result)?.scalar, start)
+            }
             Refract => self.on_vectors(formulas::refract, inputs, start)?,
             Msad4 => self.on_vectors(formulas::msad4, inputs, start)?,
             _ => return Err(self.unsupported(format_args!("`{intrinsic}`"))),

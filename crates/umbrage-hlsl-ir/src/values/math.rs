@@ -19,8 +19,7 @@ pub(crate) struct Math<'a> {
 macro_rules! by_type {
     ($($name:ident: $float:ident $signed:ident $unsigned:ident;)+) => {$(
         pub(crate) fn $name(&mut self, a: Operand, b: Operand) -> Operand {
-            let op = if self.scalar.is_float() { Op::$float } else if self.scalar.is_unsigned() { Op::$unsigned } else { Op::$signed };
-            self.op(op, &[a, b])
+            self.op(self.by_type(Op::$float, Op::$signed, Op::$unsigned), &[a, b])
         }
     )+};
 }
@@ -36,6 +35,16 @@ impl Math<'_> {
         not_equal: FNe INe INe;
         less: FLt ILt ULt;
         at_least: FGe IGe UGe;
+    }
+
+    pub(crate) fn by_type(&self, float: Op, signed: Op, unsigned: Op) -> Op {
+        if self.scalar.is_float() {
+            float
+        } else if self.scalar.is_unsigned() {
+            unsigned
+        } else {
+            signed
+        }
     }
 
     pub(crate) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {

@@ -12,8 +12,10 @@ mod formulas;
 mod intrinsics;
 mod math;
 mod matrix;
+mod packed;
 mod rows;
 mod tessellation;
+mod waves;
 mod widths;
 
 use std::rc::Rc;

@@ -149,7 +149,7 @@ impl TypeChecker<'_> {
         second: ast::ExprId,
     ) -> ExprId {
         let (base, first, second, span) = (self.expr(base), self.expr(first), self.expr(second), word.span);
-        let Some(Object { kind: ObjectKind::Texture(dimension, Access::Read, _), element, .. }) =
+        let Some(Object { kind: ObjectKind::Texture(dimension, access, _), element, .. }) =
             self.module.types.object(self.ty(base))
         else {
             let field = self.named_member(base, word);
@@ -157,18 +157,25 @@ impl TypeChecker<'_> {
             return self.element(row, second, span);
         };
         let has_texels = !dimension.is_cube() && !matches!(dimension, Dimension::None | Dimension::Buffer);
-        if !has_texels || dimension.is_multisampled() != (self.text(word.name) == "sample") {
+        let is_view = access != Access::Read;
+        if !has_texels
+            || is_view && !dimension.is_multisampled()
+            || dimension.is_multisampled() != (self.text(word.name) == "sample")
+        {
             return self.no_member(self.ty(base), word);
         }
         let size = dimension.coordinates() as u8;
         let (level, position) =
             (self.convert(first, TypeId::INT), self.coordinates(second, Scalar::Int, size));
-        let arguments = if dimension.is_multisampled() {
+        let arguments = if dimension.is_multisampled() && !is_view {
             self.module.expr_lists.add([base, position, level])
         } else {
             let parts = self.module.expr_lists.add([position, level]);
             let position =
                 self.add(ExprKind::Construct(parts), Numeric::vector(Scalar::Int, size + 1).id(), span);
+            if is_view {
+                return self.module.add_part(base, Selector::Index(position), element, span);
+            }
             self.module.expr_lists.add([base, position])
         };
         self.add(ExprKind::Method(Method::Load, arguments), element, span)

@@ -1,14 +1,14 @@
 //! Calls of intrinsics, and of the methods of built-in objects.
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Model, Rule, Span, Stage, codes};
+use umbrage_base::{Diagnostic, Model, Name, Rule, Span, Stage, codes};
 use umbrage_hlsl_ir::{
     ExprId, ExprKind, Intrinsic, Literal, Method, Numeric, ObjectKind, Scalar, Shape, TypeId,
 };
 
 use super::TypeChecker;
 use super::expressions::CallOperands;
-use super::intrinsics::{BuiltInSignature, Scalars, TypePattern, signatures};
+use super::intrinsics::{BuiltInSignature, Scalars, TypePattern, revised_signatures, signatures};
 use super::methods::MethodForms;
 use super::reporter::suggest;
 use super::signatures::describe_t;
@@ -17,16 +17,28 @@ use super::type_rules::{common_scalar, concrete};
 use crate::ast::Identifier;
 
 impl TypeChecker<'_> {
+    /// The intrinsic that a name stands for in this language.
+    pub(super) fn intrinsic_named(&self, name: Name) -> Option<Intrinsic> {
+        let rooted = || Intrinsic::from_name(self.text(name).strip_prefix("::")?);
+        let intrinsic = self.vocabulary.built_in(name).intrinsic.or_else(rooted);
+        intrinsic.filter(|it| self.options.has(Rule::Model6BuiltIns) || it.since().is_none())
+    }
+
     pub(super) fn intrinsic(
         &mut self,
         intrinsic: Intrinsic,
         operands: &mut CallOperands,
         span: Span,
     ) -> ExprId {
-        let candidates = signatures(intrinsic);
+        let table = if self.options.has(Rule::RevisedSignatures) { revised_signatures } else { signatures };
+        let candidates = table(intrinsic);
         let result = match (intrinsic, candidates.iter().find(|it| it.parameters.len() == operands.len())) {
             (Intrinsic::Mul, _) => self.bind_product(operands),
             (Intrinsic::Printf | Intrinsic::Errorf, _) => self.bind_message(operands),
+            (Intrinsic::RawBufferLoad | Intrinsic::RawBufferStore, _) => {
+                return self.address_access(intrinsic, None, operands, span);
+            }
+            (Intrinsic::Barrier, _) if self.bind_fenced_view(operands) => Some(TypeId::VOID),
             (_, Some(signature)) => self.bind(signature, operands),
             (_, None) => None,
         };
@@ -35,9 +47,11 @@ impl TypeChecker<'_> {
                 .first()
                 .filter(|_| intrinsic.name().starts_with("Interlocked"))
                 .map(|&it| self.ty(it));
-            if let Some(ty) = target.filter(|&ty| {
-                ty.numeric().is_some_and(|it| it.components() == 1) && ty != TypeId::INT && ty != TypeId::UINT
-            }) {
+            let is_refused = |it: Numeric| {
+                it.components() == 1
+                    && !matches!(it.scalar, Scalar::Int | Scalar::Uint | Scalar::Int64 | Scalar::Uint64)
+            };
+            if let Some(ty) = target.filter(|&ty| ty.numeric().is_some_and(is_refused)) {
                 return self.fail_on(codes::BAD_ATOMIC_TYPE, span, [ty], |[ty]| {
                     format!("an atomic works on an int or a uint, but this is `{ty}`")
                 });
@@ -79,16 +93,20 @@ impl TypeChecker<'_> {
             operands.insert(0, self.literal(Literal::Int(0), Scalar::Int, word.span));
             method = Some(Method::Load);
         }
-        let mut forms = MethodForms::default();
+        let mut forms = MethodForms::new(self.options.language);
         let found = self.module.types.object(ty).zip(method);
         let Some((_, method)) = found.filter(|&(object, method)| forms.find(object, method).is_some()) else {
             return self.no_method(ty, word);
         };
-        let scalars = if method == Method::InterlockedExchange { Scalars::Bits } else { Scalars::Integers };
-        let form = forms.iter().find(|form| form.counts().contains(&operands.len()));
-        let signature = form.map(|form| form.signature(operands.len(), scalars));
-        let Some(result) = signature.and_then(|signature| self.bind(&signature, operands)) else {
-            let all = forms.iter().flat_map(|form| form.counts().map(|count| form.signature(count, scalars)));
+        if let (Method::Store, &[_, value]) = (method, &operands[..])
+            && self.options.has(Rule::RevisedSignatures)
+        {
+            return self.raw_access(object, word, self.stored_type(value), operands);
+        }
+        let count = operands.len();
+        let mut fitting = forms.iter().filter(|form| form.counts().contains(&count));
+        let Some(result) = fitting.find_map(|form| self.bind(&form.signature(count), operands)) else {
+            let all = forms.iter().flat_map(|form| form.counts().map(|count| form.signature(count)));
             return self.refuse_builtin(method.name(), &all.collect::<Vec<_>>(), operands, word.span);
         };
         let operands = self.module.expr_lists.add(std::iter::once(object).chain(operands.iter().copied()));
@@ -96,7 +114,11 @@ impl TypeChecker<'_> {
     }
 
     /// Converts the operands and returns the result's type, or else changes nothing.
-    fn bind(&mut self, signature: &BuiltInSignature<'_>, operands: &mut [ExprId]) -> Option<TypeId> {
+    pub(super) fn bind(
+        &mut self,
+        signature: &BuiltInSignature<'_>,
+        operands: &mut [ExprId],
+    ) -> Option<TypeId> {
         let arguments: SmallVec<[_; 8]> = operands.iter().map(|&operand| self.ty(operand)).collect();
         let t = signature.accept(&arguments, self.rules())?;
         for (&pattern, operand) in signature.parameters.iter().zip(operands) {
@@ -138,12 +160,24 @@ impl TypeChecker<'_> {
         Some(result.id())
     }
 
+    /// `Barrier` takes a UAV in place of its flags of memory.
+    fn bind_fenced_view(&mut self, operands: &mut [ExprId]) -> bool {
+        let [view, scope] = operands else { return false };
+        let is_view = self.module.types.object(self.ty(*view)).is_some_and(|object| object.kind.is_view());
+        if is_view {
+            *scope = self.convert(*scope, TypeId::UINT);
+        }
+        is_view
+    }
+
     fn bind_message(&mut self, operands: &mut [ExprId]) -> Option<TypeId> {
         let (_, values) = operands
             .split_first_mut()
             .filter(|(format, _)| self.rules().is_object(self.ty(**format), ObjectKind::String))?;
         for value in values {
-            let numeric = self.ty(*value).numeric().filter(|numeric| numeric.components() == 1)?;
+            let takes_vectors = self.options.has(Rule::RevisedSignatures);
+            let fits = |numeric: &Numeric| numeric.components() == 1 || takes_vectors && !numeric.is_matrix();
+            let numeric = self.ty(*value).numeric().filter(fits)?;
             *value = self.convert(*value, numeric.with_scalar(concrete(numeric.scalar)).id());
         }
         Some(TypeId::VOID)
@@ -160,7 +194,7 @@ impl TypeChecker<'_> {
             let error =
                 Diagnostic::error(code, word.span, format!("`{}` has no method `{name}`", self.spell(ty)));
             let built_in = Method::ALL.iter().filter(|&&method| {
-                object.is_some_and(|it| MethodForms::default().find(it, method).is_some())
+                object.is_some_and(|it| MethodForms::new(self.options.language).find(it, method).is_some())
             });
             let own = id.into_iter().flat_map(|id| &self.module.types.structs[id].methods);
             let names = own.map(|&method| self.text(self.module.functions[method].name));
@@ -169,7 +203,7 @@ impl TypeChecker<'_> {
         self.poison(word.span)
     }
 
-    fn refuse_builtin(
+    pub(super) fn refuse_builtin(
         &mut self,
         name: &str,
         candidates: &[BuiltInSignature<'_>],

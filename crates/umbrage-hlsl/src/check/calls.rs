@@ -1,7 +1,7 @@
 //! Calls of the program's own functions and methods.
 
 use umbrage_base::{Diagnostic, List, Span, codes};
-use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, StructKind, TypeId};
+use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Modifiers, StructKind, TypeId};
 
 use super::expressions::CallOperands;
 use super::overloads::{OverloadChoice, OverloadResolver};
@@ -26,9 +26,7 @@ impl TypeChecker<'_> {
             let object = self.functions[function].has_this.then(|| self.this(word));
             return self.bind_call(function, object, operands, word.span);
         }
-        let rooted = || Intrinsic::from_name(self.text(word.name).strip_prefix("::")?);
-        let intrinsic = self.vocabulary.built_in(word.name).intrinsic.or_else(rooted);
-        match (symbol, intrinsic, choice) {
+        match (symbol, self.intrinsic_named(word.name), choice) {
             (None | Some(ScopeSymbol::Functions(_)), Some(intrinsic), OverloadChoice::None) => {
                 self.intrinsic(intrinsic, operands, word.span)
             }

@@ -2,6 +2,7 @@
 
 use umbrage_hlsl_ir::{Intrinsic, Numeric, ObjectKind, Scalar, TypeId};
 use umbrage_interface::Dimension;
+use {Dimension::*, Scalar::*, Scalars::*, TypePattern::*};
 
 /// The scalar types that `T` may have. Arguments of others are converted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,6 +16,12 @@ pub(super) enum Scalars {
     FullFloats,
     /// `int` and `uint`, and their kin of exactly 16 and 64 bits.
     Integers,
+    /// `int` and `uint` alone.
+    Words,
+    /// `int64_t` and `uint64_t`.
+    Longs,
+    /// One of these, with no conversion but of a literal to the first.
+    OneOf(&'static [Scalar]),
     Only(Scalar),
     /// The same, with no conversion.
     Just(Scalar),
@@ -99,24 +106,48 @@ const fn sampler(dimension: Dimension) -> TypePattern {
 pub(super) const VOID: TypePattern = TypePattern::Is(TypeId::VOID);
 const BOOL: TypePattern = TypePattern::Is(TypeId::BOOL);
 
+const UNSIGNED: Scalars = Scalars::OneOf(&[Scalar::Uint, Scalar::Uint64]);
+const ATOMIC: Scalars = Scalars::OneOf(&[Scalar::Int, Scalar::Uint, Scalar::Int64, Scalar::Uint64]);
+const EXCHANGED: Scalars =
+    Scalars::OneOf(&[Scalar::Int, Scalar::Uint, Scalar::Int64, Scalar::Uint64, Scalar::Float]);
+
+const fn exactly(scalar: Scalar, size: u8) -> TypePattern {
+    TypePattern::Is(sized(scalar, size))
+}
+
 /// Rows of `Names => [scalars, shapes] (parameters) -> result, ...;`, with one signature for each count of arguments.
 macro_rules! signatures {
-    ($($($name:ident)|+ => $([$scalars:expr, $shapes:expr] ($($parameter:expr),*) -> $result:expr),*;)+) => {
-        pub(super) fn signatures(intrinsic: Intrinsic) -> &'static [BuiltInSignature<'static>] {
-            use {Dimension::*, Scalar::*, Scalars::*, TypePattern::*};
-            const ALL: Shapes = Shapes::Any;
-            const VECTOR: Shapes = Shapes::Vector;
-            const ONE: Shapes = Shapes::Single;
+    ($table:ident: $($($name:ident)|+ => $([$scalars:expr, $shapes:expr] ($($parameter:expr),*) -> $result:expr),*;)+
+        $(_ => $other:ident;)?) => {
+        pub(super) fn $table(intrinsic: Intrinsic) -> &'static [BuiltInSignature<'static>] {
             match intrinsic {
                 $($(Intrinsic::$name)|+ => const {
                     &[$(BuiltInSignature { scalars: $scalars, shapes: $shapes, parameters: &[$($parameter),*], result: $result }),*]
                 })+
+                $(_ => $other(intrinsic),)?
             }
         }
     };
 }
 
-signatures! {
+const ALL: Shapes = Shapes::Any;
+const VECTOR: Shapes = Shapes::Vector;
+const ONE: Shapes = Shapes::Single;
+
+signatures! { revised_signatures:
+    InterlockedAdd | InterlockedAnd | InterlockedMax | InterlockedMin | InterlockedOr | InterlockedXor =>
+        [ATOMIC, ONE] (AtomicTarget, T) -> VOID, [ATOMIC, ONE] (AtomicTarget, T, OutT) -> VOID;
+    InterlockedExchange => [EXCHANGED, ONE] (AtomicTarget, T, OutT) -> VOID;
+    InterlockedCompareStore => [ATOMIC, ONE] (AtomicTarget, T, T) -> VOID;
+    InterlockedCompareExchange => [ATOMIC, ONE] (AtomicTarget, T, T, OutT) -> VOID;
+    Asdouble => [Only(Uint), ALL] (T, T) -> Shaped(Double);
+    Frexp => [Only(Float), ALL] (T, OutT) -> T;
+    Reversebits => [Integers, ALL] (T) -> T;
+    GetRenderTargetSampleCount => [Numbers, ALL] () -> uints(1);
+    _ => signatures;
+}
+
+signatures! { signatures:
     Acos | Asin | Atan | Ceil | Cos | Cosh | Ddx | DdxCoarse | DdxFine | Ddy | DdyCoarse | DdyFine | Degrees | Exp
         | Exp2 | Floor | Frac | Fwidth | Log | Log10 | Log2 | Radians | Round | Rsqrt | Sin | Sinh | Sqrt | Tan
         | Tanh | Trunc => [Floats, ALL] (T) -> T;
@@ -165,10 +196,12 @@ signatures! {
     ColorToUbyte4 => [Numbers, ALL] (floats(4)) -> ints(4);
 
     InterlockedAdd | InterlockedAnd | InterlockedMax | InterlockedMin | InterlockedOr | InterlockedXor =>
-        [Integers, ONE] (AtomicTarget, T) -> VOID, [Integers, ONE] (AtomicTarget, T, OutT) -> VOID;
+        [Words, ONE] (AtomicTarget, T) -> VOID, [Words, ONE] (AtomicTarget, T, OutT) -> VOID;
     InterlockedExchange => [Bits, ONE] (AtomicTarget, T, OutT) -> VOID;
-    InterlockedCompareStore => [Integers, ONE] (AtomicTarget, T, T) -> VOID;
-    InterlockedCompareExchange => [Integers, ONE] (AtomicTarget, T, T, OutT) -> VOID;
+    InterlockedCompareStore => [Words, ONE] (AtomicTarget, T, T) -> VOID;
+    InterlockedCompareExchange => [Words, ONE] (AtomicTarget, T, T, OutT) -> VOID;
+    InterlockedCompareStoreFloatBitwise => [OneOf(&[Float]), ONE] (AtomicTarget, T, T) -> VOID;
+    InterlockedCompareExchangeFloatBitwise => [OneOf(&[Float]), ONE] (AtomicTarget, T, T, OutT) -> VOID;
     Abort | AllMemoryBarrier | AllMemoryBarrierWithGroupSync | DeviceMemoryBarrier
         | DeviceMemoryBarrierWithGroupSync | GroupMemoryBarrier | GroupMemoryBarrierWithGroupSync =>
         [Numbers, ALL] () -> VOID;
@@ -186,6 +219,37 @@ signatures! {
     ProcessTriTessFactorsAvg | ProcessTriTessFactorsMax | ProcessTriTessFactorsMin =>
         [Numbers, ALL] (floats(3), floats(1), out_floats(3), out_floats(1), out_floats(1)) -> VOID;
     ProcessIsolineTessFactors => [Numbers, ALL] (floats(1), floats(1), out_floats(1), out_floats(1)) -> VOID;
+
+    And | Or => [Only(Bool), ALL] (T, T) -> T;
+    Select => [Scalars::Any, ALL] (Shaped(Bool), T, T) -> T;
+    Dot2Add => [Numbers, ALL] (exactly(Float16, 2), exactly(Float16, 2), exactly(Float, 1)) -> floats(1);
+    Dot4AddI8Packed => [Numbers, ALL] (uints(1), uints(1), exactly(Int, 1)) -> ints(1);
+    Dot4AddU8Packed => [Numbers, ALL] (uints(1), uints(1), uints(1)) -> uints(1);
+    PackS8 | PackClampS8 => [Numbers, ALL] (ints(4)) -> exactly(PackedInt8, 1);
+    PackU8 | PackClampU8 => [Numbers, ALL] (ints(4)) -> exactly(PackedUint8, 1);
+    UnpackS8S16 => [Numbers, ALL] (uints(1)) -> exactly(Int16, 4);
+    UnpackS8S32 => [Numbers, ALL] (uints(1)) -> ints(4);
+    UnpackU8U16 => [Numbers, ALL] (uints(1)) -> exactly(Uint16, 4);
+    UnpackU8U32 => [Numbers, ALL] (uints(1)) -> uints(4);
+    GetAttributeAtVertex => [Numbers, ALL] (T, uints(1)) -> T;
+    Barrier => [Numbers, ALL] (uints(1), uints(1)) -> VOID;
+
+    IsHelperLane | WaveIsFirstLane => [Numbers, ALL] () -> BOOL;
+    WaveGetLaneCount | WaveGetLaneIndex => [Numbers, ALL] () -> uints(1);
+    QuadAll | QuadAny | WaveActiveAllTrue | WaveActiveAnyTrue => [Numbers, ALL] (BOOL) -> BOOL;
+    WaveActiveCountBits | WavePrefixCountBits => [Numbers, ALL] (BOOL) -> uints(1);
+    WaveActiveBallot => [Numbers, ALL] (BOOL) -> uints(4);
+    WaveActiveAllEqual => [Scalars::Any, ALL] (T) -> Shaped(Bool);
+    WaveActiveBitAnd | WaveActiveBitOr | WaveActiveBitXor => [UNSIGNED, ALL] (T) -> T;
+    QuadReadAcrossDiagonal | QuadReadAcrossX | QuadReadAcrossY | WaveActiveMax | WaveActiveMin | WaveActiveProduct
+        | WaveActiveSum | WavePrefixProduct | WavePrefixSum => [Numbers, ALL] (T) -> T;
+    QuadReadLaneAt => [Numbers, ALL] (T, uints(1)) -> T;
+    WaveReadLaneAt => [Scalars::Any, ALL] (T, uints(1)) -> T;
+    WaveReadLaneFirst => [Scalars::Any, ALL] (T) -> T;
+    WaveMatch => [Numbers, ALL] (T) -> uints(4);
+    WaveMultiPrefixBitAnd | WaveMultiPrefixBitOr | WaveMultiPrefixBitXor => [Integers, ALL] (T, uints(4)) -> T;
+    WaveMultiPrefixProduct | WaveMultiPrefixSum => [Numbers, ALL] (T, uints(4)) -> T;
+    WaveMultiPrefixCountBits => [Numbers, ALL] (BOOL, uints(4)) -> uints(1);
 
     Tex1D => [Floats, ONE] (sampler(D1), floats(1)) -> floats(4),
         [Floats, ONE] (sampler(D1), floats(1), floats(1), floats(1)) -> floats(4);
@@ -205,5 +269,5 @@ signatures! {
     TexCubebias | TexCubelod | TexCubeproj => [Floats, Shapes::Sized(4)] (sampler(Cube), T) -> floats(4);
 
     // Their types follow rules of their own.
-    Mul | Errorf | Printf => ;
+    Mul | Errorf | Printf | RawBufferLoad | RawBufferStore | ResourceHeap | SamplerHeap => ;
 }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use umbrage_base::{Language, Rule};
 use umbrage_hlsl_ir::{Access, Method, Numeric, Object, ObjectKind, Scalar, TypeId};
 use umbrage_interface::Dimension;
 
@@ -17,6 +18,8 @@ pub(super) struct MethodForm {
     count: usize,
     required: usize,
     result: TypePattern,
+    /// What its `T` may be, which is a scalar.
+    scalars: Scalars,
 }
 
 impl MethodForm {
@@ -25,9 +28,9 @@ impl MethodForm {
         self.required..=self.count
     }
 
-    pub(super) fn signature(&self, count: usize, scalars: Scalars) -> BuiltInSignature<'_> {
+    pub(super) fn signature(&self, count: usize) -> BuiltInSignature<'_> {
         BuiltInSignature {
-            scalars,
+            scalars: self.scalars,
             shapes: Shapes::Single,
             parameters: &self.parameters[..count],
             result: self.result,
@@ -42,6 +45,11 @@ impl MethodForm {
         self
     }
 
+    fn over(&mut self, scalars: Scalars) -> &mut Self {
+        self.scalars = scalars;
+        self
+    }
+
     fn with(&mut self, parameters: &[TypePattern]) -> &mut Self {
         self.required = self.optional(parameters).count;
         self
@@ -52,15 +60,21 @@ impl MethodForm {
 pub(super) struct MethodForms {
     all: [MethodForm; 2],
     count: usize,
-}
-
-impl Default for MethodForms {
-    fn default() -> Self {
-        Self { all: [MethodForm { parameters: [VOID; _], count: 0, required: 0, result: VOID }; _], count: 0 }
-    }
+    language: Language,
 }
 
 impl MethodForms {
+    pub(super) fn new(language: Language) -> Self {
+        let none = MethodForm {
+            parameters: [VOID; _],
+            count: 0,
+            required: 0,
+            result: VOID,
+            scalars: Scalars::Words,
+        };
+        Self { all: [none; _], count: 0, language }
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = &MethodForm> {
         self.all[..self.count].iter()
     }
@@ -72,9 +86,12 @@ impl MethodForms {
         form.with(required)
     }
 
-    /// Adds a method's forms and gives the last, unless the object lacks the method. `T` is a 32-bit scalar.
+    /// Adds a method's forms and gives the last, unless the object lacks the method.
     pub(super) fn find(&mut self, object: Object, method: Method) -> Option<&mut MethodForm> {
         use {Method::*, ObjectKind as TokenKind};
+        if method.since().is_some() && !self.language.has(Rule::Model6BuiltIns) {
+            return None;
+        }
         let element = TypePattern::Element(object.element);
         Some(match (object.kind, method) {
             (TokenKind::Texture(Dimension::None, ..), _) => return None,
@@ -108,17 +125,34 @@ impl MethodForms {
             Load | Load2 | Load3 | Load4 => self.add(&[address], words(Load)).optional(&[OUT_UINT]),
             _ if access == Access::Read => return None,
             Store | Store2 | Store3 | Store4 => self.add(&[address, words(Store)], VOID),
-            InterlockedAdd | InterlockedAnd | InterlockedOr | InterlockedXor => {
-                self.add(&[address, uints(1)], VOID).optional(&[OUT_UINT])
-            }
-            InterlockedMax | InterlockedMin => {
-                self.add(&[address, TypePattern::T], VOID).optional(&[OUT_UINT])
-            }
-            InterlockedExchange => self.add(&[address, TypePattern::T, TypePattern::OutT], VOID),
-            InterlockedCompareStore => self.add(&[address, uints(1), uints(1)], VOID),
-            InterlockedCompareExchange => self.add(&[address, uints(1), uints(1), OUT_UINT], VOID),
-            _ => return None,
+            _ => self.raw_atomic(method)?,
         })
+    }
+
+    fn raw_atomic(&mut self, method: Method) -> Option<&mut MethodForm> {
+        use {
+            Method::*,
+            TypePattern::{OutT, T},
+        };
+        let (address, word, float) = (uints(1), Scalars::Only(Scalar::Uint), Scalars::Only(Scalar::Float));
+        let (parameters, scalars): (&[_], _) = match method {
+            InterlockedAdd | InterlockedAnd | InterlockedOr | InterlockedXor => (&[T], word),
+            InterlockedMax | InterlockedMin => (&[T], Scalars::Words),
+            InterlockedExchange if self.language.has(Rule::RevisedSignatures) => (&[T, OutT], word),
+            InterlockedExchange => (&[T, OutT], Scalars::Bits),
+            InterlockedExchangeFloat => (&[T, OutT], float),
+            InterlockedExchange64 => (&[T, OutT], Scalars::Longs),
+            InterlockedCompareStore => (&[T, T], word),
+            InterlockedCompareStoreFloatBitwise => (&[T, T], float),
+            InterlockedCompareStore64 => (&[T, T], Scalars::Longs),
+            InterlockedCompareExchange => (&[T, T, OutT], word),
+            InterlockedCompareExchangeFloatBitwise => (&[T, T, OutT], float),
+            InterlockedCompareExchange64 => (&[T, T, OutT], Scalars::Longs),
+            _ if method >= InterlockedAdd64 => (&[T], Scalars::Longs),
+            _ => return None,
+        };
+        let old = (parameters.len() == 1).then_some(OutT);
+        Some(self.add(&[address], VOID).over(scalars).with(parameters).optional(old.as_slice()))
     }
 
     fn texture(
@@ -144,6 +178,9 @@ impl MethodForms {
             Method::GetDimensions => self.add(sizes(dimension.is_multisampled().into()), VOID),
             Method::GetSamplePosition if dimension.is_multisampled() => self.add(&[ints(1)], floats(2)),
             Method::Load if dimension.is_cube() => return None,
+            Method::Load if dimension.is_multisampled() && access != Access::Read => {
+                self.add(&[ints(coordinates), ints(1)], texel).optional(&[OUT_UINT])
+            }
             Method::Load if dimension.is_multisampled() => {
                 self.add(&[ints(coordinates), ints(1)], texel).optional(&[offset, OUT_UINT])
             }
@@ -167,6 +204,9 @@ impl MethodForms {
             TypePattern::Is(Numeric::vector(element.numeric().map_or(Scalar::Float, |it| it.scalar), 4).id());
         let form = match method {
             CalculateLevelOfDetail | CalculateLevelOfDetailUnclamped => {
+                if self.language.has(Rule::Model6BuiltIns) {
+                    self.add(&[comparison[0], axes], floats(1));
+                }
                 return Some(self.add(&[sampler, axes], floats(1)));
             }
             Sample => self.add(&[sampler, position], texel),
@@ -174,7 +214,10 @@ impl MethodForms {
             SampleGrad => self.add(&[sampler, position, axes, axes], texel),
             _ if dimension == Dimension::D3 => return None,
             SampleCmp | SampleCmpLevelZero => self.add(&comparison, floats(1)),
+            SampleCmpBias | SampleCmpLevel => self.add(&comparison, floats(1)).with(&[floats(1)]),
+            SampleCmpGrad => self.add(&comparison, floats(1)).with(&[axes, axes]),
             _ if dimension.axes() == 1 => return None,
+            GatherRaw if !dimension.is_cube() => self.add(&[sampler, position], four),
             Gather | GatherCmp | GatherRed | GatherGreen | GatherBlue | GatherAlpha | GatherCmpRed
             | GatherCmpGreen | GatherCmpBlue | GatherCmpAlpha => {
                 let plain = [sampler, position];
@@ -188,7 +231,9 @@ impl MethodForms {
             }
             _ => return None,
         };
-        let clamp = matches!(method, Sample | SampleBias | SampleGrad | SampleCmp).then_some(floats(1));
+        let clamp =
+            matches!(method, Sample | SampleBias | SampleGrad | SampleCmp | SampleCmpBias | SampleCmpGrad)
+                .then_some(floats(1));
         Some(form.optional(offset.as_slice()).optional(clamp.as_slice()).optional(&[OUT_UINT]))
     }
 }

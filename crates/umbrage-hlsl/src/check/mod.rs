@@ -29,6 +29,7 @@ mod modifiers;
 mod operators;
 mod overloads;
 mod partial_reads;
+mod raw_access;
 mod reach;
 mod reporter;
 mod signatures;

@@ -29,6 +29,7 @@ impl BuiltInSignature<'_> {
                     let value = arguments[1].numeric()?.scalar;
                     let is_own = value == Scalar::Uint && !place.scalar.is_float()
                         || self.scalars == Scalars::Bits && value == Scalar::Float;
+                    let is_own = is_own && !matches!(self.scalars, Scalars::OneOf(_));
                     t = Some(if is_own { place.with_scalar(value) } else { place });
                     break;
                 }
@@ -38,6 +39,10 @@ impl BuiltInSignature<'_> {
                 }
                 _ => {}
             }
+        }
+        // So has the condition of a `select`.
+        if let (Some(TypePattern::Shaped(_)), Some(values)) = (self.parameters.first(), t) {
+            t = Some(meet(values, arguments[0].numeric()?)?.with_scalar(values.scalar));
         }
         t.map_or(Some(Numeric::scalar(Scalar::Float)), |t| Some(t.with_scalar(self.scalars.admit(t.scalar)?)))
     }
@@ -66,6 +71,8 @@ impl Scalars {
         let is_literal_int = scalar.is_literal() && !scalar.is_float();
         if let Self::Just(just) = self {
             return (scalar == just || is_literal_int && just == Scalar::Uint).then_some(just);
+        } else if let Self::OneOf(all) = self {
+            return if is_literal_int { Some(all[0]) } else { all.contains(&scalar).then_some(scalar) };
         } else if self == Self::ShortBits && scalar.is_literal() {
             return Some(if is_literal_int { Scalar::Uint16 } else { Scalar::Float16 });
         }
@@ -73,7 +80,9 @@ impl Scalars {
         let is_full = scalar.precision() == Precision::Full;
         Some(match self {
             Self::Only(only) | Self::Just(only) => only,
-            Self::Any => scalar,
+            Self::Any | Self::OneOf(_) => scalar,
+            Self::Longs if scalar.is_unsigned() => Scalar::Uint64,
+            Self::Longs => Scalar::Int64,
             Self::Numbers if scalar == Scalar::Bool => Scalar::Float,
             Self::Numbers => scalar,
             Self::FloatsAndDouble if scalar.is_float() => scalar,
@@ -85,7 +94,7 @@ impl Scalars {
             Self::BitPatterns => Scalar::Uint,
             Self::Bits if scalar == Scalar::Bool || scalar.bytes() != 4 || !is_full => return None,
             Self::Bits if scalar.is_float() => scalar,
-            Self::Bits | Self::Integers => {
+            Self::Bits | Self::Integers | Self::Words => {
                 if scalar.is_unsigned() {
                     Scalar::Uint
                 } else {
@@ -165,7 +174,9 @@ pub(super) fn describe_t(signature: &BuiltInSignature<'_>) -> String {
     let scalars = match signature.scalars {
         Scalars::Any | Scalars::Numbers => "any numeric type",
         Scalars::Floats | Scalars::FloatsAndDouble | Scalars::FullFloats => "a floating-point type",
-        Scalars::Integers | Scalars::BitPatterns => "int or uint",
+        Scalars::Integers | Scalars::Words | Scalars::BitPatterns => "int or uint",
+        Scalars::Longs => "int64_t or uint64_t",
+        Scalars::OneOf(all) => &all.iter().map(|scalar| scalar.name()).collect::<Vec<_>>().join(" or "),
         Scalars::ShortBits => "a type of 16 bits",
         Scalars::Only(scalar) | Scalars::Just(scalar) => scalar.name(),
         Scalars::Bits => "float, int or uint",

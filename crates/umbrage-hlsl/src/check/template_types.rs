@@ -1,7 +1,7 @@
 //! The built-in types that take arguments in angle brackets: vectors, matrices, resources, patches and streams.
 
 use umbrage_base::{List, Model, Rule, Span, codes};
-use umbrage_hlsl_ir::{Normalisation, Numeric, Object, ObjectKind, Shape, Type, TypeId};
+use umbrage_hlsl_ir::{Access, Normalisation, Numeric, Object, ObjectKind, Shape, Type, TypeId};
 
 use super::TypeChecker;
 use super::types::{LONGEST_ARRAY, NORMALISED, ORIENTATION, QualifiedType};
@@ -86,6 +86,12 @@ impl TypeChecker<'_> {
         }
         let (kind, counts) = match kind {
             ObjectKind::Texture(..) if !self.check_texel(element, span) => return TypeId::ERROR,
+            ObjectKind::Texture(dimension, Access::ReadWrite, _)
+                if dimension.is_multisampled() && !self.options.has(Rule::Model6BuiltIns) =>
+            {
+                self.error(codes::SYNTAX, span, "a multisampled UAV needs shader model 6.7");
+                return TypeId::ERROR;
+            }
             ObjectKind::Texture(dimension, access, _) => {
                 let normalisation = match modifiers & NORMALISED {
                     Modifiers::UNORM => Normalisation::Unorm,

@@ -80,7 +80,8 @@ pub(crate) struct SpirvModule {
     block_scope: u32,
     numbers: [[Id; 4]; 8],
     small_uints: [Id; 32],
-    glsl: Id,
+    /// The sets of extended instructions.
+    imports: SmallVec<[(&'static str, Id); 2]>,
 }
 
 impl SpirvModule {
@@ -102,7 +103,7 @@ impl SpirvModule {
             block_scope: 1,
             numbers: Default::default(),
             small_uints: [0; 32],
-            glsl: 0,
+            imports: SmallVec::new(),
         };
         module.capabilities.push(Capability::Shader);
         module
@@ -120,10 +121,14 @@ impl SpirvModule {
         for name in &self.extensions {
             encoder.encode_text(&mut words, Op::Extension, &[], name, &[]);
         }
-        if self.glsl != 0 {
-            encoder.encode_text(&mut words, Op::ExtInstImport, &[self.glsl], "GLSL.std.450", &[]);
+        for &(name, id) in &self.imports {
+            encoder.encode_text(&mut words, Op::ExtInstImport, &[id], name, &[]);
         }
-        let (addressing, memory) = (spirv::AddressingModel::Logical, spirv::MemoryModel::GLSL450);
+        let addressing = match self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+            true => spirv::AddressingModel::PhysicalStorageBuffer64,
+            false => spirv::AddressingModel::Logical,
+        };
+        let memory = spirv::MemoryModel::GLSL450;
         encoder.encode(&mut words, Op::MemoryModel, 0, 0, &[addressing as u32, memory as u32]);
         encoder.encode_text(&mut words, Op::EntryPoint, &[model as u32, self.entry], name, &self.interface);
         if encoder.longest > MOST_WORDS {
@@ -175,11 +180,17 @@ impl SpirvModule {
         self.write(ModuleSection::Code, op, 0, 0, operands);
     }
 
+    /// The id of a set of extended instructions.
+    pub(crate) fn import(&mut self, name: &'static str) -> Id {
+        self.imports.iter().find(|known| known.0 == name).map(|known| known.1).unwrap_or_else(|| {
+            let id = self.id();
+            self.imports.push((name, id));
+            id
+        })
+    }
+
     pub(crate) fn glsl(&mut self, op: GlslStd450Op, ty: Id, operands: &[Id]) -> Id {
-        if self.glsl == 0 {
-            self.glsl = self.id();
-        }
-        let mut words = [self.glsl, op as u32, 0, 0, 0];
+        let mut words = [self.import("GLSL.std.450"), op as u32, 0, 0, 0];
         words[2..][..operands.len()].copy_from_slice(operands);
         self.pure(Op::ExtInst, ty, &words[..2 + operands.len()])
     }
@@ -260,6 +271,11 @@ impl SpirvModule {
         capability: Capability,
     ) {
         self.capability(capability);
+        self.declare_extension(name, core_in);
+    }
+
+    /// The same for an extension that has no capability.
+    pub(crate) fn declare_extension(&mut self, name: &'static str, core_in: Option<Environment>) {
         if core_in.is_none_or(|core| self.environment < core) && !self.extensions.contains(&name) {
             self.extensions.push(name);
         }

@@ -6,6 +6,7 @@ mod lanes;
 mod numbering;
 mod rules;
 mod shorthand;
+mod waves;
 
 pub use control::Results;
 pub use lanes::{Lane, LaneOf};

@@ -47,7 +47,8 @@ impl Thread<'_> {
         machine: &Machine<'p>,
         handle: Operand,
     ) -> Option<(&'p Resource, Option<Slot>)> {
-        let inst = self.function.definition(handle).filter(|inst| inst.op != Op::Shared)?;
+        let inst =
+            self.function.definition(handle).filter(|inst| matches!(inst.op, Op::Resource | Op::View))?;
         let (resource, index) =
             (&machine.program.interface.resources[inst.target as usize], self.word(handle));
         Some((resource, slot(resource, index)))
@@ -127,11 +128,21 @@ impl Thread<'_> {
         Some(if op == Op::Increment { old } else { *counter })
     }
 
+    /// The words and the stride of the shared memory that a handle names.
+    fn shared<'m>(&self, machine: &'m mut Machine, handle: Operand) -> Option<(&'m mut Vec<u32>, u32)> {
+        let index = self.function.definition(handle).filter(|inst| inst.op == Op::Shared)?.target as usize;
+        Some((&mut machine.shared[index], machine.program.shared[index].stride))
+    }
+
     fn access_short(&self, machine: &mut Machine, inst: &Inst, operands: &[Operand]) -> Option<u32> {
-        let (resource, slot) = self.resource(machine, operands[0])?;
-        let Binding::Buffer { words, .. } = machine.bindings.get_mut(&slot?)? else { return None };
-        let byte =
-            self.word(operands[1]).checked_mul(resource.stride)?.checked_add(self.word(operands[2]))?;
+        let (words, stride) = match self.resource(machine, operands[0]) {
+            None => self.shared(machine, operands[0])?,
+            Some((resource, slot)) => match machine.bindings.get_mut(&slot?)? {
+                Binding::Buffer { words, .. } => (words, resource.stride),
+                _ => return None,
+            },
+        };
+        let byte = self.word(operands[1]).checked_mul(stride)?.checked_add(self.word(operands[2]))?;
         let (word, shift) = (words.get_mut(byte as usize / 4)?, (byte & 2) * 8);
         if inst.op == Op::StoreShort && !self.is_helper {
             *word = *word & !(0xffff << shift) | (self.word(operands[3]) & 0xffff) << shift;
@@ -179,10 +190,7 @@ impl Thread<'_> {
     ) -> Option<&'m mut [u32]> {
         let element = self.word(operands[1]);
         let (words, stride) = match self.resource(machine, operands[0]) {
-            None => {
-                let index = self.function.definition(operands[0])?.target as usize;
-                (&mut machine.shared[index], machine.program.shared[index].stride)
-            }
+            None => self.shared(machine, operands[0])?,
             Some((resource, slot)) => match machine.bindings.get_mut(&slot?)? {
                 Binding::Buffer { words, .. } => match inst.op {
                     Op::LoadUniform => {
@@ -192,7 +200,11 @@ impl Thread<'_> {
                     _ => (words, resource.stride),
                 },
                 Binding::Image(image) if matches!(inst.op, Op::StoreTexel | Op::Atomic) => {
-                    let (position, layer) = split(resource.dimension, self.read(operands[1]));
+                    let coordinates = self.read(operands[1]);
+                    let (mut position, layer) = split(resource.dimension, coordinates);
+                    if resource.dimension.is_multisampled() {
+                        position[2] = coordinates[resource.dimension.coordinates()] as u32;
+                    }
                     let channels = if resource.channels == 0 { 4 } else { resource.channels.min(4).into() };
                     return image.index(position, layer, 0).map(|index| &mut image.texels[index][..channels]);
                 }

@@ -53,8 +53,8 @@ impl Thread<'_> {
         let Some((mut lookup, dimension)) = self.lookup(machine, inst, operands) else { return [0; 4] };
         let floats =
             |index: usize| operands.get(index).map_or([0.0; 4], |&operand| self.read(operand).map(float));
-        if inst.op == Op::SampleGrad {
-            gradients = [floats(4), floats(5)];
+        if let Some(first) = inst.op.gradients().next() {
+            gradients = [floats(first), floats(first + 1)];
         }
         if dimension.is_cube() {
             let (direction, face) = (lookup.position, face_of(lookup.position));
@@ -74,9 +74,11 @@ impl Thread<'_> {
             Op::Lod => {
                 return [bits(lookup.level(gradients).clamp(0.0, last)), bits(lookup.level(gradients)), 0, 0];
             }
-            Op::SampleLevel => floats(4)[0],
+            Op::SampleLevel | Op::SampleCompareLevel => floats(operands.len() - 1)[0],
             Op::SampleCompareZero => 0.0,
-            Op::SampleBias => (lookup.level(gradients) + floats(4)[0]).max(floats(5)[0]),
+            Op::SampleBias | Op::SampleCompareBias => {
+                (lookup.level(gradients) + floats(operands.len() - 2)[0]).max(floats(operands.len() - 1)[0])
+            }
             _ => lookup.level(gradients).max(floats(operands.len() - 1)[0]),
         };
         let level = level.max(0.0).min(last);
@@ -111,8 +113,7 @@ impl Thread<'_> {
         let offset = operands.get(3).map_or([0; 4], |&offset| {
             self.read(offset).map(|lane| (lane as i32) << unused_bits >> unused_bits)
         });
-        let compares = matches!(inst.op, Op::SampleCompare | Op::SampleCompareZero | Op::GatherCompare);
-        let reference = compares.then(|| float(self.read(operands[4])[0]));
+        let reference = inst.op.compares().then(|| float(self.read(operands[4])[0]));
         Some((
             Lookup { image, sampler, axes: dimension.axes(), position, layer, face: None, offset, reference },
             dimension,

@@ -23,7 +23,7 @@ pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<V
     if private.saturating_add(shared) > MOST_BYTES || invocations.len() > MOST_THREADS as usize {
         return Err(Limit::Memory);
     }
-    machine.shared = program.shared.iter().map(|memory| vec![0; memory.size as usize / 4]).collect();
+    machine.shared = program.shared.iter().map(|memory| vec![0; memory.size.div_ceil(4) as usize]).collect();
     let stage = program.interface.profile.stage;
     match program.entry_point {
         EntryPoint::Hull { .. } => {

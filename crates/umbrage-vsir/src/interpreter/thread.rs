@@ -226,6 +226,7 @@ impl<'a> Thread<'a> {
             Op::Cut => self.in_strip[target] = false,
             Op::Call | Op::Argument | Op::Result => machine.note_undefined("a call that was not inlined"),
             Op::Message | Op::Abort => {}
+            Op::Address => machine.note_undefined("an access by address, where no memory is"),
             // Its values are the runtime's own, and 0 is their mean.
             Op::Noise => {}
             Op::ViewId | Op::Nop | Op::Undefined | Op::Shared | Op::Barrier => {}

@@ -54,10 +54,42 @@ impl Op {
             Atomic => TargetKind::AtomicOp,
             Barrier => TargetKind::Barrier,
             WaveReduce | WavePrefix => TargetKind::WaveOp,
-            Nop | Undefined | HostConstant | ElementOffset | Gather | GatherCompare | QuadSwap => {
+            Nop | Undefined | HostConstant | Address | ElementOffset | Gather | GatherCompare | QuadSwap => {
                 TargetKind::Number
             }
             _ => TargetKind::None,
+        }
+    }
+
+    /// Whether it is a sample or a gather whose fifth operand is a reference to compare texels with.
+    pub const fn compares(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            SampleCompare
+                | SampleCompareZero
+                | SampleCompareLevel
+                | SampleCompareBias
+                | SampleCompareGrad
+                | GatherCompare
+        )
+    }
+
+    /// Whether it is a sample whose last operand is the least mip level.
+    pub const fn has_least_level(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Sample | SampleBias | SampleGrad | SampleCompare | SampleCompareBias | SampleCompareGrad
+        )
+    }
+
+    /// The operands of a sample that are gradients.
+    pub const fn gradients(self) -> std::ops::Range<usize> {
+        match self {
+            Self::SampleGrad => 4..6,
+            Self::SampleCompareGrad => 5..7,
+            _ => 0..0,
         }
     }
 
@@ -120,6 +152,21 @@ bitflags::bitflags! {
         const GROUP_VIEWS = 1 << 2;
         /// Writes to views, as the device sees them.
         const DEVICE_VIEWS = 1 << 3;
+    }
+}
+
+impl Barrier {
+    /// The barrier that model 6.8 spells with a `MEMORY_TYPE_FLAG` and a `BARRIER_SEMANTIC_FLAG`.
+    pub fn of_flags(memory: u32, semantics: u32) -> Self {
+        let [views, shared] = [1, 2].map(|flag| memory & flag != 0);
+        let [syncs, group, device] = [1, 2, 4].map(|flag| semantics & flag != 0);
+        let parts = [
+            (syncs, Self::THREADS),
+            (shared && (group || device), Self::SHARED_MEMORY),
+            (views && group && !device, Self::GROUP_VIEWS),
+            (views && device, Self::DEVICE_VIEWS),
+        ];
+        parts.into_iter().filter(|part| part.0).map(|part| part.1).collect()
     }
 }
 

@@ -403,6 +403,8 @@ opcodes! {
     View "view" [Int/None] Handle [];
     /// The program's shared memory `target`.
     Shared "shared" [] Handle [];
+    /// The device's memory from an address on, as a raw buffer. The address is a multiple of `target`.
+    Address "address" [Long] Handle [MODEL_6];
     /// An index times the stride `target`, plus the second operand and `offset`. No pass takes it apart, so a target with
     /// typed buffers can tell which arrays an access indexes. The second operand is such a sum too.
     ElementOffset "element_offset" [Int, Int/None] Int [MODEL_6];
@@ -412,14 +414,14 @@ opcodes! {
     /// One long is for shared memory alone, which then holds nothing else.
     LoadBuffer "load_buffer" [Handle, Int/None, Int] Stored [READS_MEMORY];
     StoreBuffer "store_buffer" [Handle, Int/None, Int, Stored] Void [EFFECT];
-    /// Two bytes of a buffer, in the low end of an int.
+    /// Two bytes, in the low end of an int. Shared memory that is accessed so is accessed in no other way.
     LoadShort "load_short" [Handle, Int/None, Int] Int [READS_MEMORY, MODEL_6];
     StoreShort "store_short" [Handle, Int/None, Int, Int] Void [EFFECT, MODEL_6];
     /// Four channels of a texture, typed buffer or texture buffer: coordinates, constant offset, and the mip level
     /// or the sample where it has those. The type is the resource's: float, or int for ints, doubles and a
     /// texture buffer. Samples and gathers have the same.
     LoadTexel "load_texel" [Handle, Int, Int/None, Int/None] Word [READS_MEMORY];
-    /// Coordinates, and four channels.
+    /// Coordinates, with one more for the sample where there are several, and four channels.
     StoreTexel "store_texel" [Handle, Int, Word] Void [EFFECT];
     /// `target` is an [`AtomicOp`](super::AtomicOp). The element or coordinates, the byte offset (not for a typed
     /// view), the value, and the value to compare with. Gives the old value.
@@ -441,6 +443,14 @@ opcodes! {
     /// Then the reference, and the least mip level. Gives one lane, as the next does.
     SampleCompare "sample_compare" [Handle, Handle, Float, Int/None, Float, Float/None] Float [READS_QUAD];
     SampleCompareZero "sample_compare_zero" [Handle, Handle, Float, Int/None, Float] Float [];
+    /// Then the reference and the mip level. Gives one lane, as the next two do.
+    SampleCompareLevel "sample_compare_level" [Handle, Handle, Float, Int/None, Float, Float] Float [MODEL_6];
+    /// Then the reference, the bias, and the least mip level.
+    SampleCompareBias "sample_compare_bias" [Handle, Handle, Float, Int/None, Float, Float, Float/None] Float
+        [READS_QUAD, MODEL_6];
+    /// Then the reference, the gradients in x and y, and the least mip level.
+    SampleCompareGrad "sample_compare_grad" [Handle, Handle, Float, Int/None, Float, Float, Float, Float/None] Float
+        [MODEL_6];
     /// `target` is the channel.
     Gather "gather" [Handle, Handle, Float, Int/None] Word [];
     GatherCompare "gather_compare" [Handle, Handle, Float, Int/None, Float] Float [];
@@ -488,8 +498,8 @@ opcodes! {
     /// From the lane whose index differs from this one's in the bits of `target`, which is 1 to 3.
     QuadSwap "quad_swap" [Any] Any [EFFECT, READS_WAVE, MODEL_6];
 
-    /// For Direct3D's debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the
-    /// bytes of a `printf` format. It has up to eight operands, each of one lane.
-    Message "message" [Word] Void [EFFECT, VARIADIC];
+    /// For a debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the bytes of a
+    /// `printf` format. Before model 6 it has up to eight operands, each one word.
+    Message "message" [Stored] Void [EFFECT, VARIADIC];
     Abort "abort" [] Void [EFFECT];
 }

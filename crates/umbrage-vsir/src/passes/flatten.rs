@@ -36,7 +36,11 @@ fn cost(function: &Function, inst: &Inst) -> u32 {
     match inst.op {
         Op::Resource | Op::View if function.operands(inst)[0].value.inst().is_none() => 0,
         // An index that is not used may name a descriptor that is not there.
-        op if op.is(Traits::EFFECT | Traits::CONTROL) || matches!(op, Op::Resource | Op::View) => NEVER,
+        op if op.is(Traits::EFFECT | Traits::CONTROL)
+            || matches!(op, Op::Resource | Op::View | Op::Address) =>
+        {
+            NEVER
+        }
         _ => COSTLY,
     }
 }

@@ -13,7 +13,13 @@ const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
 pub(crate) fn merge_memory(function: &mut Function) -> bool {
-    let forbids = |inst: &Inst| inst.op == Op::Status || inst.flags.contains(Flags::MAY_ALIAS);
+    // It keeps track of words alone, and only in resources that it can tell apart.
+    let forbids = |inst: &Inst| {
+        matches!(inst.op, Op::Status | Op::LoadShort | Op::Address)
+            || inst.flags.contains(Flags::MAY_ALIAS)
+            || inst.op == Op::LoadBuffer && inst.ty.scalar == Scalar::Long
+            || inst.op == Op::StoreBuffer && function.operands(inst)[3].scalar == Scalar::Long
+    };
     if !has_neighbours(function) || function.insts.iter().any(forbids) {
         return false;
     }

@@ -35,6 +35,10 @@ pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory
     if shared.is_empty() && function.first_of(crate::ops![Barrier]).is_none() {
         return false;
     }
+    // It keeps track of words alone.
+    if function.first_of(crate::ops![LoadShort, StoreShort]).is_some() {
+        return false;
+    }
     let memories = survey(function, &analysis::uses(function, Default::default()), shared.len());
     let views = (Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS).bits();
     let has_barriers = memories.iter().any(|memory| memory.is_needed())

@@ -183,7 +183,10 @@ impl Checker<'_> {
             Atomic => self.atomic(),
             Increment | Decrement => self.resource(0, ResourceKind::has_counter).and(self.widths(1, &[])),
             Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather
-            | GatherCompare | Lod => self.sample(),
+            | SampleCompareLevel | SampleCompareBias | SampleCompareGrad | GatherCompare | Lod => {
+                self.sample()
+            }
+            Message => Ok(()),
             Status => self.widths(1, &[ANY]),
             TextureSize => self.resource(0, has_texels).and(self.widths(4, &[])),
             SamplePosition => self.widths(2, &[]),
@@ -233,7 +236,8 @@ impl Checker<'_> {
     fn resource(&self, index: usize, suits: impl Fn(ResourceKind) -> bool) -> Checked<&Resource> {
         let handle = self.handle(index)?;
         let resource = self.program.interface.resources.get(handle.target as usize);
-        let resource = resource.filter(|resource| handle.op != Op::Shared && suits(resource.kind));
+        let resource =
+            resource.filter(|resource| matches!(handle.op, Op::Resource | Op::View) && suits(resource.kind));
         resource.ok_or_else(|| format!("operand {index} is the wrong kind of resource"))
     }
 
@@ -248,6 +252,8 @@ impl Checker<'_> {
         let handle = self.handle(0)?;
         let is_structured = if handle.op == Op::Shared {
             self.program.shared[handle.target as usize].stride != 0
+        } else if handle.op == Op::Address {
+            false
         } else {
             let has_words = |kind: ResourceKind| {
                 kind.is_structured()
@@ -263,11 +269,12 @@ impl Checker<'_> {
         let (coordinates, ty) = (resource.dimension.coordinates(), texel_type(resource));
         if self.inst.op == Op::StoreTexel {
             ensure(self.operands[2].ty() == ty, "its data is not its resource's texel")?;
-            return self.writable().and(self.widths(0, &[1, coordinates, 4]));
+            let sample = usize::from(resource.dimension.is_multisampled());
+            return self.writable().and(self.widths(0, &[1, coordinates + sample, 4]));
         }
         let has_levels = resource.kind == ResourceKind::Texture && resource.dimension != Dimension::Buffer;
         ensure(self.operands[2].value.inst().is_none(), "its offset is not constant")?;
-        self.present_if(3, has_levels).and(self.loads(ty))?;
+        self.present_if(3, has_levels || resource.dimension.is_multisampled()).and(self.loads(ty))?;
         self.widths(4, &[1, coordinates, resource.dimension.axes()])
     }
 
@@ -292,11 +299,11 @@ impl Checker<'_> {
         ensure(is_gather || self.operands[3].value.inst().is_none(), "its offset is not constant")?;
         ensure(self.inst.target < 4, "its channel does not exist")?;
         self.loads(match op {
-            Op::SampleCompare | Op::SampleCompareZero => Type::FLOAT,
             Op::GatherCompare => Scalar::Float.vector(4),
+            _ if op.compares() => Type::FLOAT,
             _ => texel_type(texture),
         })?;
-        let gradient = if op == Op::SampleGrad { axes } else { 1 };
+        let extra = |at| if op.gradients().contains(&at) { axes } else { 1 };
         self.widths(
             ANY,
             &[
@@ -308,8 +315,9 @@ impl Checker<'_> {
                     texture.dimension.coordinates()
                 },
                 axes,
-                gradient,
-                gradient,
+                extra(4),
+                extra(5),
+                extra(6),
             ],
         )
     }

@@ -5,6 +5,7 @@ use umbrage_interface::ResourceKind;
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::addresses::address;
+use super::units::AccessUnit;
 use super::{Instance, Objects, UNKNOWN_OBJECT, resource_of};
 use crate::Scalar;
 use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
@@ -119,12 +120,14 @@ impl Objects<'_> {
         values.stack.resize(start + cells.len(), UNKNOWN_OBJECT);
         for run in runs(place, &cells, true) {
             let ((first, _), (last, scalar)) = (cells[run[0]], cells[run[run.len() - 1]]);
-            if let Some(short) = scalar.filter(|scalar| scalar.bytes() == 2) {
-                let [element, offset] = address(values, place, element, first);
-                words = values
-                    .builder
-                    .emit(Inst::new(Op::LoadShort, vsir::Type::INT), &[handle, element, offset]);
-                values.stack[start + run[0]] = values.decode_short(words, false, short);
+            if let (unit @ (AccessUnit::Shorts | AccessUnit::Longs), Some(scalar)) =
+                (self.unit(values, handle, scalar), scalar)
+            {
+                for at in run {
+                    let [element, offset] = address(values, place, element, cells[at].0);
+                    let scalar = cells[at].1.unwrap_or(scalar);
+                    (values.stack[start + at], words) = unit.load(values, [handle, element, offset], scalar);
+                }
                 continue;
             }
             let ty = common_word(&cells, &run)
@@ -154,8 +157,17 @@ impl Objects<'_> {
         let mut cells = ComponentOffsets::new();
         gather_cells(values, place, &mut cells)?;
         for run in runs(place, &cells, false) {
+            if let unit @ (AccessUnit::Shorts | AccessUnit::Longs) =
+                self.unit(values, handle, cells[run[0]].1)
+            {
+                for at in run {
+                    let [element, offset] = address(values, place, element, cells[at].0);
+                    let (scalar, lane) = (cells[at].1.unwrap_or(Scalar::Uint), values.stack[value + at]);
+                    unit.store(values, [handle, element, offset], scalar, lane);
+                }
+                continue;
+            }
             let word = common_word(&cells, &run);
-            let op = if is_short(cells[run[0]].1) { Op::StoreShort } else { Op::StoreBuffer };
             let mut words = SmallVec::<[Lane; 4]>::new();
             for same in run.chunk_by(|&a, &b| cells[a].1 == cells[b].1) {
                 let lanes: SmallVec<[Lane; 4]> = same.iter().map(|&at| values.stack[value + at]).collect();
@@ -165,7 +177,9 @@ impl Objects<'_> {
             }
             let data = values.builder.gather(word, &words);
             let [element, offset] = address(values, place, element, cells[run[0]].0);
-            values.builder.emit(Inst::new(op, vsir::Type::VOID), &[handle, element, offset, data]);
+            values
+                .builder
+                .emit(Inst::new(Op::StoreBuffer, vsir::Type::VOID), &[handle, element, offset, data]);
         }
         Ok(())
     }

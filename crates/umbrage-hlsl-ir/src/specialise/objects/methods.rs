@@ -149,7 +149,7 @@ pub(super) fn push_sizes(values: &mut ValueBuilder, sizes: &[Lane], outputs: usi
 }
 
 /// Pushes the tiled-resource status of a load, if the call has an output for it.
-pub(super) fn push_status(values: &mut ValueBuilder, load: Operand, outputs: usize) -> OutputTypes {
+pub(crate) fn push_status(values: &mut ValueBuilder, load: Operand, outputs: usize) -> OutputTypes {
     if outputs == 0 || load.is_none() {
         return OutputTypes::new();
     }
@@ -165,9 +165,19 @@ pub(super) fn push_status(values: &mut ValueBuilder, load: Operand, outputs: usi
 
 impl AtomicCall<'_> {
     /// Works on a scalar in a view or in shared memory.
-    pub(crate) fn on_place(&self, values: &mut ValueBuilder, place: &LValue) -> Result<OutputTypes> {
+    pub(crate) fn on_place(
+        &self,
+        objects: &Objects,
+        values: &mut ValueBuilder,
+        place: &LValue,
+    ) -> Result<OutputTypes> {
         let target = match place.root {
             Root::Memory { handle, element, .. } => {
+                if !objects.allows_atomic(values, handle, self.scalar) {
+                    return Err(values.unsupported(
+                        "an atomic on a group-shared variable that holds numbers of other widths",
+                    ));
+                }
                 let picked = place.picked().zip(place.layout);
                 let inner =
                     picked.map_or(0, |((of, picks), layout)| layout.component_offset(of, picks[0].into()));
@@ -193,7 +203,12 @@ impl AtomicCall<'_> {
     ) -> Result<OutputTypes> {
         // An exchange of a float moves its bits.
         let scalar = if self.scalar.is_float() { self.scalar } else { held };
-        let op = match (self.name.trim_start_matches("Interlocked"), self.scalar.is_unsigned()) {
+        let name = self.name.trim_start_matches("Interlocked");
+        let suffixes = ["64", "Bitwise", "Float"];
+        let op = match (
+            suffixes.iter().fold(name, |name, suffix| name.trim_end_matches(suffix)),
+            self.scalar.is_unsigned(),
+        ) {
             ("Add", _) => AtomicOp::Add,
             ("And", _) => AtomicOp::And,
             ("Or", _) => AtomicOp::Or,
@@ -209,12 +224,15 @@ impl AtomicCall<'_> {
             [comparand, value] => (comparand, value),
             _ => (Operand::NONE, self.arguments[0]),
         };
-        if value.width() != 1 || (scalar.is_float() && op != AtomicOp::Exchange) || scalar == Scalar::Double {
+        let moves_bits = op == AtomicOp::Exchange || name.ends_with("Bitwise");
+        if value.width() != 1 || scalar.is_float() && !moves_bits || scalar == Scalar::Double {
             return Err(values.error(codes::BAD_ATOMIC_TYPE, "an atomic works on one int or uint"));
         }
-        let value = values.encode(value, vsir::Scalar::Int);
+        let bits = if scalar.bytes() == 8 { vsir::Scalar::Long } else { vsir::Scalar::Int };
+        let [value, comparand] =
+            [value, comparand].map(|it| it.present().map_or(it, |it| values.encode(it, bits)));
         let atomic =
-            Inst::of_atomic(op, vsir::Type::INT).with_if(vsir::Flags::WANTS_OLD_VALUE, self.gives_old_value);
+            Inst::of_atomic(op, value.ty()).with_if(vsir::Flags::WANTS_OLD_VALUE, self.gives_old_value);
         let old = values.builder.emit(atomic, &[handle, element, offset, value, comparand]);
         if !self.gives_old_value {
             return Ok(OutputTypes::new());

@@ -5,13 +5,15 @@ mod buffers;
 mod combined;
 mod methods;
 mod textures;
+mod units;
 
 use umbrage_base::codes;
 use umbrage_interface::RegisterClass;
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
-pub(super) use self::methods::{AtomicCall, MethodCall};
+pub(super) use self::methods::{AtomicCall, MethodCall, push_status};
 pub(super) use self::textures::Sampling;
+use self::units::AccessUnit;
 use super::place::{LValue, Root};
 use crate::resources::{LinkedResource, ReachedResources, UniformObject};
 use crate::values::{Result, ValueBuilder};
@@ -45,11 +47,13 @@ pub(super) struct Objects<'a> {
     pub resources: &'a mut ReachedResources,
     /// What the values of interface types refer to.
     pub instances: Vec<Instance>,
+    /// The shared memories that are not accessed in words.
+    units: Vec<(u32, AccessUnit)>,
 }
 
 impl<'a> Objects<'a> {
     pub(super) fn new(module: &'a Module, options: &'a Options, resources: &'a mut ReachedResources) -> Self {
-        Self { module, options, resources, instances: Vec::new() }
+        Self { module, options, resources, instances: Vec::new(), units: Vec::new() }
     }
 
     pub(crate) fn handle_of(&mut self, values: &mut ValueBuilder, lane: Lane) -> Result<Operand> {
@@ -97,6 +101,7 @@ impl<'a> Objects<'a> {
     pub(crate) fn shared_place(&mut self, values: &mut ValueBuilder, variable: VariableId) -> Result<LValue> {
         let module = self.module;
         let (index, stride) = self.resources.shared(module, variable);
+        self.choose_unit(values, index, module.variables[variable].ty);
         let handle = values.builder.emit(Inst::new(Op::Shared, vsir::Type::HANDLE).on(index), &[]);
         Ok(LValue::new(
             Root::Memory { handle, element: Operand::NONE, stride },

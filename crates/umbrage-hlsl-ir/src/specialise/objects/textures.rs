@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 use umbrage_base::{Model, Rule, codes};
-use umbrage_interface::{Dimension, TexelType};
+use umbrage_interface::{Dimension, ResourceFlags, TexelType};
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::methods::{MethodCall, push_sizes, push_status};
 use super::{Objects, resource_of};
 use crate::specialise::place::LValue;
-use crate::specialise::profiles::check_method;
+use crate::specialise::profiles::{check_method, require_model_6};
 use crate::values::{OutputTypes, Result, ValueBuilder, word};
-use crate::{Access, Method, Scalar, TypeId};
+use crate::{Access, Method, Numeric, Scalar, TypeId};
 
 const VARYING_OFFSET: &str = "a texel offset must be constant";
 
@@ -33,7 +33,10 @@ impl Sampling {
             Method::SampleGrad => (Op::SampleGrad, 2, None),
             Method::SampleCmp => (Op::SampleCompare, 1, None),
             Method::SampleCmpLevelZero => (Op::SampleCompareZero, 1, None),
-            Method::Gather => (Op::Gather, 0, None),
+            Method::SampleCmpLevel => (Op::SampleCompareLevel, 2, None),
+            Method::SampleCmpBias => (Op::SampleCompareBias, 2, None),
+            Method::SampleCmpGrad => (Op::SampleCompareGrad, 3, None),
+            Method::Gather | Method::GatherRaw => (Op::Gather, 0, None),
             Method::GatherRed => (Op::Gather, 0, Some(0)),
             Method::GatherGreen => (Op::Gather, 0, Some(1)),
             Method::GatherBlue => (Op::Gather, 0, Some(2)),
@@ -49,7 +52,7 @@ impl Sampling {
     }
 
     fn clamps(self) -> bool {
-        matches!(self.op, Op::Sample | Op::SampleBias | Op::SampleGrad | Op::SampleCompare)
+        self.op.has_least_level()
     }
 
     pub(crate) fn has_clamp(self, dimension: Dimension, inputs: usize) -> bool {
@@ -88,7 +91,9 @@ impl Objects<'_> {
     ) -> Result<OutputTypes> {
         let (MethodCall { method, arguments, result: ty, .. }, (handle, dimension, access)) =
             (*call, texture);
-        if let Some(sampling) = Sampling::of(method) {
+        if method == Method::GatherRaw && values.types.holds(ty).widest == 8 {
+            return self.gather_longs(values, texture, call);
+        } else if let Some(sampling) = Sampling::of(method) {
             return self.sample(values, sampling, texture, call);
         }
         let result = match method {
@@ -101,8 +106,17 @@ impl Objects<'_> {
                     }
                     false => (Operand::NONE, None),
                 };
-                let offset = texel_offset(values, offset.copied(), false, call.is_unrolled)?;
-                let texel = self.load_texel(values, handle, [coordinates, offset, level], ty)?;
+                let address = match offset {
+                    Some(&offset) if !offset.is_constant() && self.options.profile.model >= Model::V6_7 => {
+                        let step = values.builder.lanes(offset);
+                        let step = values.builder.gather(vsir::Scalar::Int, &step[..coordinates.width()]);
+                        [values.builder.op(Op::IAdd, &[coordinates, step]), Operand::NONE, level]
+                    }
+                    _ => {
+                        [coordinates, texel_offset(values, offset.copied(), false, call.is_unrolled)?, level]
+                    }
+                };
+                let texel = self.load_texel(values, handle, address, ty)?;
                 push_texel(values, texel, ty)?;
                 return Ok(push_status(values, texel, call.outputs));
             }
@@ -113,6 +127,19 @@ impl Objects<'_> {
                 .builder
                 .emit(Inst::new(Op::SamplePosition, vsir::Scalar::Float.vector(2)), &[handle, arguments[0]]),
             _ => {
+                if self
+                    .resources
+                    .get(resource_of(values, arguments[0]))
+                    .flags
+                    .contains(ResourceFlags::COMPARISON)
+                {
+                    require_model_6(
+                        values,
+                        self.options,
+                        Model::V6_8,
+                        "a level of detail by a comparison sampler",
+                    )?;
+                }
                 let levels = values.builder.emit(
                     Inst::new(Op::Lod, vsir::Scalar::Float.vector(2)),
                     &[handle, arguments[0], arguments[1]],
@@ -156,7 +183,10 @@ impl Objects<'_> {
         };
         let offsets = optional.split_off(..offsets).unwrap_or_default();
         let mut inst = self.texel_inst(values, sampling.op, handle, ty)?.on(sampling.channel.unwrap_or(0));
-        if inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers() {
+        let reads_integers = inst.ty.scalar == vsir::Scalar::Int && !sampling.gathers();
+        if reads_integers && self.options.profile.model >= Model::V6_0 && !sampling.op.compares() {
+            require_model_6(values, self.options, Model::V6_7, "sampling a texture of integers")?;
+        } else if reads_integers {
             let (code, message) = (codes::SAMPLED_INTEGERS, "only a texture of floats can be sampled");
             if call.outputs > 0 {
                 return Err(values.error(code, message));
@@ -165,8 +195,8 @@ impl Objects<'_> {
             return push_texel(values, texel, ty).map(|()| OutputTypes::new());
         }
         match sampling.op {
-            Op::SampleCompare | Op::SampleCompareZero => inst.ty = vsir::Type::FLOAT,
             Op::GatherCompare => inst.ty.scalar = vsir::Scalar::Float,
+            op if op.compares() => inst.ty = vsir::Type::FLOAT,
             _ => {}
         }
         let [handle, sampler] = if self.options.language.has(Rule::ConstantRegisters) {
@@ -198,6 +228,25 @@ impl Objects<'_> {
         let channels = if offsets.len() == 4 { values.builder.gather(inst.ty.scalar, &lanes) } else { texel };
         push_texel(values, channels, ty)?;
         Ok(push_status(values, texel, call.outputs))
+    }
+
+    /// `GatherRaw` of 64 bits, whose words are two channels.
+    fn gather_longs(
+        &mut self,
+        values: &mut ValueBuilder,
+        texture: Texture,
+        call: &MethodCall,
+    ) -> Result<OutputTypes> {
+        let (start, result) = (values.stack.len(), Numeric::vector(Scalar::Uint, 4).id());
+        let word = |channel| Sampling { op: Op::Gather, extras: 0, channel: Some(channel) };
+        self.sample(values, word(0), texture, &MethodCall { result, outputs: 0, ..*call })?;
+        let outputs = self.sample(values, word(1), texture, &MethodCall { result, ..*call })?;
+        for at in start..start + 4 {
+            let words = values.builder.gather(vsir::Scalar::Int, &[values.stack[at], values.stack[at + 4]]);
+            values.stack[at] = values.decode(words, 0, Scalar::Uint64);
+        }
+        values.keep(start + 4, start + 8);
+        Ok(outputs)
     }
 
     fn load_texel(
@@ -244,7 +293,12 @@ impl Objects<'_> {
             2,
             &[],
         )?;
-        let level = if has_level { values.builder.int(0) } else { Operand::NONE };
+        let lanes = values.builder.lanes(coordinates);
+        let coordinates = values.builder.swizzle(coordinates, 0..dimension.coordinates());
+        let level = match has_level || dimension.is_multisampled() {
+            true => values.builder.scalar(vsir::Scalar::Int, lanes[dimension.coordinates()]),
+            false => Operand::NONE,
+        };
         let texel = self.load_texel(values, handle, [coordinates, Operand::NONE, level], ty)?;
         push_texel(values, texel, ty)?;
         let end = values.stack.len();
@@ -263,16 +317,29 @@ impl Objects<'_> {
     ) -> Result {
         let ty = self.texel_type(values, handle)?;
         let (count, components) = (self.module.types.components(ty), place.components(values)?);
-        let mut lanes = SmallVec::<[Lane; 4]>::new();
+        let (mut lanes, old) = (SmallVec::<[Lane; 4]>::new(), values.stack.len());
+        if components.len() < count && values.language.has(Rule::PartialTexelStores) {
+            self.load_texel_place(values, &LValue::new(place.root, ty), handle, coordinates)?;
+        }
         for component in 0..count {
-            let Some(at) = components.iter().position(|&at| at == component) else {
+            let given = components.iter().position(|&at| at == component).map(|at| value + at);
+            let Some(&lane) = values.stack.get(given.unwrap_or(old + component)) else {
                 return Err(values.error(
                     codes::PARTIAL_TYPED_STORE,
                     "a store to a typed view must write every component",
                 ));
             };
-            lanes.push(values.stack[value + at]);
+            lanes.push(lane);
         }
+        values.stack.truncate(old);
+        let dimension = self.resources.get(resource_of(values, handle)).dimension;
+        let coordinates = if dimension.is_multisampled() {
+            require_model_6(values, self.options, Model::V6_7, "a multisampled UAV")?;
+            let with_sample = values.builder.lanes(coordinates);
+            values.builder.gather(vsir::Scalar::Int, &with_sample[..=dimension.coordinates()])
+        } else {
+            coordinates
+        };
         let scalar = values.rows(ty)?.components[0].scalar.unwrap_or(Scalar::Uint);
         let data = values.builder.gather(scalar.lowered(), &lanes);
         let data = values.encode(data, word(scalar));

@@ -4,10 +4,11 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use umbrage::{Model, Profile, Stage};
+use umbrage::{Model, Options, Profile, Source, Stage};
 use umbrage_diff::{HostRegister, ObservedWord, Settings, Stimulus, Verdict};
 use umbrage_vsir::Program;
 
+use crate::request::CompileRequest;
 use crate::source_flags::SourceFlags;
 use crate::{CommandResult, Failure};
 use umbrage::files;
@@ -78,12 +79,32 @@ pub(crate) struct Diff {
     common: Common,
 }
 
+fn load_model_6(
+    request: &CompileRequest,
+    path: &Path,
+    bytes: &[u8],
+    profile: Profile,
+) -> CommandResult<Program> {
+    let mut includes = files::FileIncludes::new(path, &request.arguments.include_folders);
+    let (program, compilation) = request.arguments.with_options(|options| {
+        let source = Source::new(path.display().to_string(), bytes);
+        umbrage::load_hlsl(source, &Options { profile, ..options.clone() }, &mut includes)
+    });
+    eprint!("{}", request.format.render(&compilation.sources, &compilation.diagnostics));
+    program.ok_or(Failure::Reported)
+}
+
 impl Common {
     /// HLSL with no profile of its own takes `fallback`.
     fn load(&self, path: &Path, bytes: &[u8], fallback: Option<Profile>) -> CommandResult<Loaded> {
         let fallback = fallback.map(|profile| profile.to_string());
         let mut request = self.source.request();
         request.arguments.profile = request.arguments.profile.or(fallback.as_deref());
+        let profile = request.arguments.profile.and_then(|profile| profile.parse::<Profile>().ok());
+        if let Some(profile) = profile.filter(|it| it.model >= Model::V6_0 && !umbrage::is_byte_code(bytes)) {
+            let program = load_model_6(&request, path, bytes, profile)?;
+            return Ok(Loaded { program, is_level_9: false, host_constants: Vec::new() });
+        }
         let compiled = (!umbrage::is_byte_code(bytes))
             .then(|| request.compile(path, bytes).map(|it| it.bytes))
             .transpose()?;
@@ -105,7 +126,7 @@ impl Common {
         let bytes: Vec<_> = files.iter().map(|file| files::read(file)).collect::<Result<_, _>>()?;
         let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
         let has_level_9 = bytes.iter().any(|bytes| umbrage::load_level_9(bytes).is_ok_and(|it| it.is_some()));
-        let newest = if has_level_9 && self.level_9 { Model::Level9_3 } else { Model::V5_1 };
+        let newest = if has_level_9 && self.level_9 { Model::Level9_3 } else { Model::V6_9 };
         let profile = profile.map(|profile| Profile { model: profile.model.min(newest), ..profile });
         // The messages of both sources are shown.
         let shaders: Vec<_> =

@@ -1,0 +1,66 @@
+//! The built-ins of model 6 that do more than compute: barriers by flags, and accesses by byte offset or by address.
+
+use umbrage_base::{Stage, codes};
+use umbrage_vsir::{self as vsir, Barrier, Inst, Op, Operand};
+
+use super::Specialiser;
+use super::objects::push_status;
+use super::place::{LValue, Root};
+use crate::values::{Evaluate, OutputTypes, Result};
+use crate::{ExprId, Intrinsic, TypeId};
+
+impl Specialiser<'_> {
+    pub(super) fn barrier_by_flags(&mut self, inputs: &[ExprId]) -> Result {
+        const UAV_MEMORY: u32 = 1;
+        const ALL_MEMORY: u32 = 15;
+        let is_view = self.module.types.is_object(self.module.exprs[inputs[0]].ty);
+        let memory =
+            if is_view { self.effect(inputs[0]).map(|()| UAV_MEMORY)? } else { self.flags(inputs[0])? };
+        let scope = self.flags(inputs[1])?;
+        // Only a compute shader has a group, and the memory that goes with that.
+        let is_compute = self.options.profile.stage == Stage::Compute;
+        let barrier =
+            Barrier::of_flags(if memory == ALL_MEMORY && !is_compute { UAV_MEMORY } else { memory }, scope);
+        if barrier.is_empty() { Ok(()) } else { self.barrier(barrier) }
+    }
+
+    fn flags(&mut self, input: ExprId) -> Result<u32> {
+        let flags = self.vector(input)?;
+        let flags = self.values.builder.as_splat(flags).map(|flags| flags as u32);
+        flags.ok_or_else(|| {
+            self.values.needs_constant(codes::NO_SUCH_BARRIER, "a barrier's flags must be constant")
+        })
+    }
+
+    /// `vk::RawBufferLoad` or `vk::RawBufferStore`.
+    pub(super) fn address_access(&mut self, intrinsic: Intrinsic, inputs: &[ExprId], id: ExprId) -> Result {
+        let (address, alignment) = (self.vector(inputs[0])?, self.flags(inputs[inputs.len() - 1])?);
+        let handle =
+            self.values.builder.emit(Inst::new(Op::Address, vsir::Type::HANDLE).on(alignment), &[address]);
+        let stored = (intrinsic == Intrinsic::RawBufferStore).then(|| inputs[1]);
+        self.move_bytes([handle, Operand::NONE], stored, id, 0).map(drop)
+    }
+
+    /// Stores a value at an offset from a handle, or else pushes the value of the call `id` from there.
+    pub(super) fn move_bytes(
+        &mut self,
+        [handle, offset]: [Operand; 2],
+        stored: Option<ExprId>,
+        id: ExprId,
+        outputs: usize,
+    ) -> Result<OutputTypes> {
+        let element = Operand::NONE;
+        let place = |ty: TypeId| LValue {
+            dynamic: offset,
+            ..LValue::new(Root::Memory { handle, element, stride: 0 }, ty)
+        };
+        let (start, exprs) = (self.operands(stored.as_slice(), id)?, &self.module.exprs);
+        let Some(stored) = stored else {
+            let load = self.objects.load_memory(&mut self.values, &place(exprs[id].ty), handle, element)?;
+            return Ok(push_status(&mut self.values, load, outputs));
+        };
+        self.objects.store_memory(&mut self.values, &place(exprs[stored].ty), handle, element, start)?;
+        self.values.stack.truncate(start);
+        Ok(OutputTypes::new())
+    }
+}
