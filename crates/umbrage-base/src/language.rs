@@ -98,6 +98,8 @@ rules! {
     SizedTypeNames: Since2018;
     /// The intrinsics, methods and objects of shader model 6.
     Model6BuiltIns: Dxc | Extended;
+    /// Which element of an array of resources a variable holds may be decided at run time.
+    ChosenResources: Dxc;
     /// The signatures that DXC has changed: an atomic has its target's type, a raw buffer stores the bits of any type,
     /// `reversebits` keeps a sign, and `printf` takes vectors.
     RevisedSignatures: Dxc;

@@ -122,6 +122,21 @@ pub enum Branching {
 }
 
 impl Profile {
+    /// The error for something that a later model 6 than this brings. Earlier models reach that only through SPIR-V,
+    /// which takes it all.
+    pub fn lacks(
+        self,
+        model: Model,
+        what: impl std::fmt::Display,
+        span: crate::Span,
+    ) -> Option<crate::Diagnostic> {
+        (Model::V6_0..model).contains(&self.model).then(|| {
+            let needed = model.name().replace('_', ".");
+            let message = format!("{what} needs shader model {needed}, but the profile is {self}");
+            crate::Diagnostic::error(crate::codes::NEEDS_LATER_MODEL, span, message)
+        })
+    }
+
     /// False for the pixel shaders that have only a few swizzles.
     pub fn has_any_swizzle(self) -> bool {
         self.stage != Stage::Pixel

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Language, Rule};
 use umbrage_hlsl_ir::{Access, Normalisation, Numeric, ObjectKind, Scalar};
-use umbrage_interface::{Dimension, OutputTopology};
+use umbrage_interface::{Dimension, OutputTopology, RegisterClass};
 
 /// `float`, `int3`, `half2x4` and their like, which a variable may hide.
 pub(crate) fn numeric(name: &str) -> Option<Numeric> {
@@ -29,6 +29,39 @@ const SIZED_SCALARS: [(&str, Scalar, Rule); 11] = [
 pub(crate) fn sized_numeric(name: &str, language: Language) -> Option<Numeric> {
     shaped(name, |stem| {
         SIZED_SCALARS.iter().find(|row| row.0 == stem && language.has(row.2)).map(|row| row.1)
+    })
+}
+
+/// A type of model 6 that is neither a number nor a resource that we compile.
+#[derive(Clone, Copy)]
+pub(crate) enum Model6Type {
+    /// A `uint`.
+    Flags,
+    Struct(&'static [(&'static str, Numeric)]),
+    Object(ObjectKind),
+    /// An object that takes constants in angle brackets.
+    Template(ObjectKind),
+}
+
+pub(crate) fn model_6_type(name: &str, language: Language) -> Option<Model6Type> {
+    use {Model6Type::*, ObjectKind::Unbuilt, RegisterClass::*};
+    const FLOAT: Numeric = Numeric::scalar(Scalar::Float);
+    const FLOAT2: Numeric = Numeric::vector(Scalar::Float, 2);
+    const FLOAT3: Numeric = Numeric::vector(Scalar::Float, 3);
+    Some(match name {
+        _ if !language.has(Rule::Model6BuiltIns) => return None,
+        "RAY_FLAG" | "COMMITTED_STATUS" | "CANDIDATE_TYPE" | "MEMORY_TYPE_FLAG" | "BARRIER_SEMANTIC_FLAG" => {
+            Flags
+        }
+        "RayDesc" => Struct(&[("Origin", FLOAT3), ("TMin", FLOAT), ("Direction", FLOAT3), ("TMax", FLOAT)]),
+        "BuiltInTriangleIntersectionAttributes" => Struct(&[("barycentrics", FLOAT2)]),
+        "RaytracingAccelerationStructure" => {
+            Object(Unbuilt("RaytracingAccelerationStructure", Some(ShaderResource)))
+        }
+        "RayQuery" => Template(Unbuilt("RayQuery", None)),
+        "FeedbackTexture2D" => Template(Unbuilt("FeedbackTexture2D", Some(UnorderedAccess))),
+        "FeedbackTexture2DArray" => Template(Unbuilt("FeedbackTexture2DArray", Some(UnorderedAccess))),
+        _ => return None,
     })
 }
 

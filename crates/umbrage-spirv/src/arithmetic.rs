@@ -154,7 +154,7 @@ fn form(op: Op) -> OpcodeTranslation {
         | Cut | Message | Abort | HostConstant | Label | Goto | When | LoadShort | StoreShort
         | LoadVertexInput | ViewId | IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch
         | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap | Noise
-| ElementOffset         | Address | SampleCompareLevel | SampleCompareBias | SampleCompareGrad => Other,
+        | ElementOffset | Address | SampleCompareLevel | SampleCompareBias | SampleCompareGrad => Other,
     }
 }
 

@@ -165,6 +165,8 @@ umbrage_base::named_enum! {
         // A `uint64_t`, any value to store, and then a literal alignment.
         RawBufferLoad = "vk::RawBufferLoad",
         RawBufferStore = "vk::RawBufferStore",
+        // A call that has a type but cannot be compiled. Its operand is its name, as a string.
+        Unbuilt = "<unbuilt>",
         // Waves and quads. A value comes first, and then any lane or mask.
         IsHelperLane = "IsHelperLane",
         QuadAll = "QuadAll",
@@ -309,7 +311,7 @@ impl Intrinsic {
             _ if (PackS8..=UnpackU8U32).contains(&self) => Model::V6_6,
             ResourceHeap | SamplerHeap => Model::V6_6,
             Barrier => Model::V6_8,
-            And | Or | Select | RawBufferLoad | RawBufferStore => Model::V6_0,
+            And | Or | Select | RawBufferLoad | RawBufferStore | Unbuilt => Model::V6_0,
             InterlockedCompareExchangeFloatBitwise | InterlockedCompareStoreFloatBitwise => Model::V6_0,
             _ => return self.is_of_waves().then_some(Model::V6_0),
         })

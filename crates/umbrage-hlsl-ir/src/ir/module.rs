@@ -260,6 +260,8 @@ pub struct EntryAttributes {
     pub may_get_points: bool,
     /// Whether it has `earlydepthstencil`.
     pub early_depth_stencil: bool,
+    /// Whether it has `WaveOpsIncludeHelperLanes`.
+    pub waves_include_helpers: bool,
     /// What `patchconstantfunc` names.
     pub patch_constant_function: Option<FunctionId>,
     /// The text of `RootSignature`, and where that is.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Arena, Name, Names, Span};
-use umbrage_interface::{Dimension, OutputTopology};
+use umbrage_interface::{Dimension, OutputTopology, RegisterClass};
 
 use super::{FunctionId, Numeric, Scalar, Shape, Varying};
 
@@ -128,6 +128,10 @@ pub enum ObjectKind {
     String,
     /// A type that only effects use, such as `BlendState` or `VertexShader`.
     Effect(&'static str),
+    /// An element of a descriptor heap, until it is converted to a resource.
+    Descriptor,
+    /// A type of ray tracing or sampler feedback, and the registers that it takes. It can be declared, but not used.
+    Unbuilt(&'static str, Option<RegisterClass>),
 }
 
 /// The type of a built-in object.
@@ -472,7 +476,8 @@ impl ObjectKind {
                 format!("{self:?}")
             }
             Self::String => "string".into(),
-            Self::Effect(name) => name.into(),
+            Self::Descriptor => "descriptor".into(),
+            Self::Effect(name) | Self::Unbuilt(name, _) => name.into(),
         }
     }
 }

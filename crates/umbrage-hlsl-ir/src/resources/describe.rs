@@ -73,6 +73,9 @@ pub(super) fn resource_for(
     ty: TypeId,
     span: Span,
 ) -> Result<(Resource, TypeId), Diagnostic> {
+    if let Some(ObjectKind::Unbuilt(class, _)) = types.object(ty).map(|object| object.kind) {
+        return Err(Diagnostic::unsupported(span, format_args!("`{class}`")));
+    }
     let described = types.object(ty).and_then(|object| Some((object, resource_kind(object.kind)?)));
     let Some((crate::Object { kind, element, count }, resource_kind)) = described else {
         return Err(Diagnostic::unsupported(span, format_args!("binding `{name}`, which is no resource")));
@@ -153,14 +156,19 @@ impl ReachedResources {
             resource.count = if is_unbounded { 0 } else { types.components(declared.ty) as u32 };
         }
         resource.vulkan = module.vulkan_hints(object.variable).cloned().unwrap_or_default();
+        self.lay_out_contents(types, &mut resource, element);
+        Ok((resource, element))
+    }
+
+    /// Sizes a buffer by the target's own rules, if it has any.
+    pub(super) fn lay_out_contents(&self, types: &Types, resource: &mut Resource, element: TypeId) {
         if self.options.has_typed_buffers() {
-            let layout = self.options.layout_of(BufferUse::of(&resource));
+            let layout = self.options.layout_of(BufferUse::of(resource));
             if resource.kind.is_structured() {
                 resource.stride = layout.stride(types, element);
             } else if matches!(resource.kind, ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer) {
-                hold_constants(&mut resource, layout.size(types, element), &self.options);
+                hold_constants(resource, layout.size(types, element), &self.options);
             }
         }
-        Ok((resource, element))
     }
 }

@@ -5,6 +5,7 @@ mod blocks;
 mod buffers;
 mod declarations;
 mod describe;
+mod heaps;
 mod linkage;
 mod modelled;
 mod offsets;
@@ -43,6 +44,8 @@ enum ResourceOrigin {
     Combined(UniformObject),
     /// It takes no register.
     Linked(LinkedResource),
+    /// A descriptor heap, as an array of one type. It takes no register either.
+    Heap(TypeId),
     /// In models 1 to 3, a set of constant registers.
     Registers(ConstantRegisters),
     /// In those models, the texture, or else the sampler, for a texture and a sampler that are used together.

@@ -61,9 +61,10 @@ impl ReachedResources {
                 ResourceOrigin::Object(object) => ResourceSource::Object(object),
                 ResourceOrigin::Combined(sampler) => ResourceSource::Combined(sampler),
                 ResourceOrigin::Pair([texture, sampler], _) => ResourceSource::Pair { texture, sampler },
-                ResourceOrigin::Buffer(_) | ResourceOrigin::Registers(_) | ResourceOrigin::Linked(_) => {
-                    ResourceSource::Uniforms
-                }
+                ResourceOrigin::Buffer(_)
+                | ResourceOrigin::Registers(_)
+                | ResourceOrigin::Linked(_)
+                | ResourceOrigin::Heap(_) => ResourceSource::Uniforms,
             };
             UnboundResource { resource, source }
         });

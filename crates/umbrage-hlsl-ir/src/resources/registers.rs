@@ -15,7 +15,7 @@ use umbrage_interface::{Conventions, RegisterClass, ResourceFlags};
 use super::buffers::declaration;
 use super::describe::resource_kind;
 use super::{ReachedResources, ResourceOrigin};
-use crate::{Module, Register, Type, TypeId, Types, VariableId};
+use crate::{Module, Object, ObjectKind, Register, Type, TypeId, Types, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum ClaimOwner {
@@ -55,6 +55,7 @@ pub(super) fn objects_before(types: &Types, ty: TypeId, class: RegisterClass, mu
         return 0;
     }
     match types.get(ty) {
+        Type::Object(Object { kind: ObjectKind::Unbuilt(_, own), .. }) => u32::from(own == Some(class)),
         Type::Object(object) => {
             u32::from(resource_kind(object.kind).is_some_and(|kind| kind.class() == class))
         }
@@ -96,9 +97,10 @@ impl ReachedResources {
         };
         match self.reached[index].origin {
             ResourceOrigin::Buffer(buffer) => (ClaimOwner::Buffer(buffer), class, 0),
-            ResourceOrigin::Linked(_) | ResourceOrigin::Registers(_) | ResourceOrigin::Pair(..) => {
-                (ClaimOwner::Buffer(0), class, 0)
-            }
+            ResourceOrigin::Linked(_)
+            | ResourceOrigin::Heap(_)
+            | ResourceOrigin::Registers(_)
+            | ResourceOrigin::Pair(..) => (ClaimOwner::Buffer(0), class, 0),
             ResourceOrigin::Object(object) => {
                 (ClaimOwner::Variable(object.variable), class, rank(object, class))
             }
@@ -218,7 +220,8 @@ impl ReachedResources {
             claims.iter().enumerate().map(|(at, claim)| ((claim.class as u8, claim.owner), at)).collect();
         sorted.sort_unstable();
         for (index, extent) in used.iter().enumerate() {
-            let Some(Extent { first, last }) = *extent else { continue };
+            let is_heap = matches!(self.reached[index].origin, ResourceOrigin::Heap(_));
+            let Some(Extent { first, last }) = extent.filter(|_| !is_heap) else { continue };
             let (owner, class, rank) = self.owner(module, index);
             let key = (class as u8, owner);
             let next = sorted.partition_point(|row| row.0 < key);

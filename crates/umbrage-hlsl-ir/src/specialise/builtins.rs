@@ -110,6 +110,10 @@ impl Specialiser<'_> {
                 return Ok(());
             }
             Barrier => return self.barrier_by_flags(inputs),
+            ResourceHeap | SamplerHeap => return self.descriptor(intrinsic, inputs[0], id),
+            Unbuilt if let ExprKind::String(name) = self.module.exprs[inputs[0]].kind => {
+                return Err(self.values.unsupported(format_args!("`{}`", &self.module.names[name])));
+            }
             RawBufferLoad | RawBufferStore => return self.address_access(intrinsic, inputs, id),
             EvaluateAttributeAtSample
             | EvaluateAttributeCentroid

@@ -419,7 +419,7 @@ impl<'a> Specialiser<'a> {
     }
 
     /// Marks the index of an array of resources if `NonUniformResourceIndex` gave it.
-    fn uniformity(&mut self, index: Operand, mut expr: ExprId) -> Operand {
+    pub(super) fn uniformity(&mut self, index: Operand, mut expr: ExprId) -> Operand {
         while let ExprKind::Cast(inner) = self.module.exprs[expr].kind {
             expr = inner;
         }

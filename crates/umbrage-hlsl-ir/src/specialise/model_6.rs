@@ -1,13 +1,14 @@
-//! The built-ins of model 6 that do more than compute: barriers by flags, and accesses by byte offset or by address.
+//! The built-ins of model 6 that do more than compute: barriers by flags, heaps, and accesses by offset or address.
 
 use umbrage_base::{Stage, codes};
-use umbrage_vsir::{self as vsir, Barrier, Inst, Op, Operand};
+use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Op, Operand};
 
 use super::Specialiser;
-use super::objects::push_status;
+use super::objects::{is_non_uniform, push_status};
 use super::place::{LValue, Root};
+use crate::layout::{BufferUse, Layout};
 use crate::values::{Evaluate, OutputTypes, Result};
-use crate::{ExprId, Intrinsic, TypeId};
+use crate::{Expr, ExprId, Intrinsic, TypeId};
 
 impl Specialiser<'_> {
     pub(super) fn barrier_by_flags(&mut self, inputs: &[ExprId]) -> Result {
@@ -32,6 +33,17 @@ impl Specialiser<'_> {
         })
     }
 
+    /// Pushes the element of a descriptor heap that the call `id` names.
+    pub(super) fn descriptor(&mut self, heap: Intrinsic, index: ExprId, id: ExprId) -> Result {
+        let (Expr { ty, span, .. }, value) = (self.module.exprs[id], self.vector(index)?);
+        let resource = self.objects.resources.heap(self.module, ty, heap == Intrinsic::SamplerHeap, span)?;
+        let (index, mut flags) = (self.uniformity(value, index), Flags::empty());
+        flags.set(Flags::NON_UNIFORM, is_non_uniform(&self.values, index, 0));
+        let handle = self.objects.emit_handle(&mut self.values, resource, index, flags)?;
+        self.values.stack.push(self.values.builder.lane(handle, 0));
+        Ok(())
+    }
+
     /// `vk::RawBufferLoad` or `vk::RawBufferStore`.
     pub(super) fn address_access(&mut self, intrinsic: Intrinsic, inputs: &[ExprId], id: ExprId) -> Result {
         let (address, alignment) = (self.vector(inputs[0])?, self.flags(inputs[inputs.len() - 1])?);
@@ -50,9 +62,12 @@ impl Specialiser<'_> {
         outputs: usize,
     ) -> Result<OutputTypes> {
         let element = Operand::NONE;
+        // What an address points to is laid out as in a structured buffer, and a raw buffer's contents are packed.
+        let layout =
+            offset.present().map_or(self.options.layout_of(BufferUse::Structured), |_| Layout::Packed);
         let place = |ty: TypeId| LValue {
             dynamic: offset,
-            ..LValue::new(Root::Memory { handle, element, stride: 0 }, ty)
+            ..LValue::new(Root::Memory { handle, element, stride: 0 }, ty).laid_out(layout)
         };
         let (start, exprs) = (self.operands(stored.as_slice(), id)?, &self.module.exprs);
         let Some(stored) = stored else {

@@ -26,14 +26,7 @@ pub(super) fn require_model_6(
     model: Model,
     what: impl std::fmt::Display,
 ) -> Result {
-    if !(Model::V6_0..model).contains(&options.profile.model) {
-        return Ok(());
-    }
-    let (needed, profile) = (model.name().replace('_', "."), options.profile);
-    Err(values.error(
-        codes::NEEDS_LATER_MODEL,
-        format!("{what} needs shader model {needed}, but the profile is {profile}"),
-    ))
+    options.profile.lacks(model, what, values.span).map_or(Ok(()), |error| Err(error.into()))
 }
 
 pub(super) fn require_stage(values: &ValueBuilder, options: &Options, stage: Stage, what: &str) -> Result {

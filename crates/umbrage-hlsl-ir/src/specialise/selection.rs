@@ -90,7 +90,12 @@ impl Specialiser<'_> {
         is_target: bool,
     ) -> Result<Option<LValue>> {
         let capabilities = self.options.capabilities;
-        if capabilities.integers || self.module.types.has_objects(ty) {
+        if self.module.types.has_objects(ty) {
+            let is_copy = matches!(array.root, Root::Local(_) | Root::Stack) && !is_target;
+            let may_choose = is_copy && self.options.language.has(Rule::ChosenResources);
+            return may_choose.then(|| self.select_objects(array, index, ty)).transpose();
+        }
+        if capabilities.integers {
             return Ok(None);
         }
         let (is_vertex, is_limited) =
@@ -131,6 +136,25 @@ impl Specialiser<'_> {
         }
         self.values.keep(start, end);
         Ok(Some(LValue::on_stack(start, ty)))
+    }
+
+    /// The same for elements that hold objects, which no memory can.
+    fn select_objects(&mut self, array: &LValue, index: Operand, ty: TypeId) -> Result<LValue> {
+        let (start, width) = (self.values.stack.len(), self.module.types.components(ty));
+        self.load(array)?;
+        let end = self.values.stack.len();
+        for (number, first) in (0..).zip((start..end).step_by(width)).skip(1) {
+            let number = self.values.builder.int(number);
+            let is_meant = self.values.builder.op(Op::IEq, &[index, number]);
+            self.values.stack.resize(end + width, self.values.builder.lane(is_meant, 0));
+            self.values.stack.extend_from_within(first..first + width);
+            self.values.stack.extend_from_within(start..start + width);
+            self.values.select_value(ty, end)?;
+            self.values.stack.copy_within(end.., start);
+            self.values.stack.truncate(end);
+        }
+        self.values.stack.truncate(start + width);
+        Ok(LValue::on_stack(start, ty))
     }
 
     /// Replaces the choices from `start` on the stack with the one that `choice` names, with no use of its bits.

@@ -347,7 +347,7 @@ impl ValueBuilder<'_> {
     }
 
     /// Replaces the conditions and the two values of any type, from `start` on the stack, with the choice.
-    pub(super) fn select_value(&mut self, ty: TypeId, start: usize) -> Result {
+    pub(crate) fn select_value(&mut self, ty: TypeId, start: usize) -> Result {
         let count = self.types.components(ty);
         if let Some(numeric) = ty.numeric() {
             self.select(numeric.scalar, start, count, numeric.columns.into());
@@ -366,10 +366,11 @@ impl ValueBuilder<'_> {
                 self.stack[first].constant().is_some() || self.stack[first + 1] == self.stack[first + 2];
             match row[0].scalar {
                 None if !is_decided => {
-                    return Err(self.needs_constant(
-                        codes::OBJECT_NOT_CONSTANT,
-                        "a choice between objects must be constant",
-                    ));
+                    let chosen = self.select_element([0, 1, 2].map(|at| self.stack[first + at]));
+                    let message = "a choice between objects must be constant";
+                    self.stack[first] =
+                        chosen.ok_or_else(|| self.needs_constant(codes::OBJECT_NOT_CONSTANT, message))?;
+                    self.stack.truncate(first + 1);
                 }
                 scalar => self.select(scalar.unwrap_or(Scalar::Uint), first, row.len(), row.len()),
             }

@@ -9,6 +9,7 @@ mod convert;
 mod evaluate;
 mod float_integers;
 mod formulas;
+mod handles;
 mod intrinsics;
 mod math;
 mod matrix;

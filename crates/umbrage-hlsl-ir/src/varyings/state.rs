@@ -232,7 +232,7 @@ pub(super) fn apply_attributes(
         Stage::Compute => {
             need(declared.thread_group != [0; 3], "numthreads")?;
             check_thread_group(declared.thread_group, options.profile.model, span)?;
-            state.thread_group = declared.thread_group;
+            (state.thread_group, state.wave_size) = (declared.thread_group, declared.wave_size);
             state.thread_group_constants = declared.thread_group_constants;
         }
         Stage::Geometry => {
@@ -277,6 +277,7 @@ pub(super) fn apply_attributes(
         Stage::Pixel => {
             state.fragment_tests.clone_from(&declared.fragment_tests);
             interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil);
+            interface.flags.set(ShaderFlags::WAVES_INCLUDE_HELPERS, attributes.waves_include_helpers);
         }
     }
     interface.flags.set(ShaderFlags::IEEE_STRICT, options.ieee_strict);

@@ -136,6 +136,9 @@ impl TypeChecker<'_> {
         {
             return self.index_twice(texture, Identifier { name, span }, level, index);
         }
+        if let Some(descriptor) = self.descriptor(base, index, span) {
+            return descriptor;
+        }
         let (base, index) = (self.expr(base), self.expr(index));
         self.element(base, index, span)
     }

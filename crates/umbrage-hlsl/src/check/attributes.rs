@@ -1,7 +1,7 @@
 //! The attributes of entry points and statements.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Diagnostic, List, codes};
+use umbrage_base::{Diagnostic, List, Model, Rule, Span, codes};
 use umbrage_hlsl_ir::{
     EntryAttributes, ExprId, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, Varying,
     VulkanAttributes,
@@ -164,6 +164,13 @@ impl TypeChecker<'_> {
                     _ => return None,
                 });
             }
+            ("wavesize", sizes @ [_, ..]) if sizes.len() <= 3 && self.options.has(Rule::Model6BuiltIns) => {
+                entry.state.wave_size = Some(self.wave_size(attribute)?)
+            }
+            ("waveopsincludehelperlanes", []) if self.options.has(Rule::Model6BuiltIns) => {
+                self.require_model_6(Model::V6_7, "`WaveOpsIncludeHelperLanes`", attribute.word.span);
+                entry.waves_include_helpers = true
+            }
             ("earlydepthstencil", []) => entry.early_depth_stencil = true,
             ("patchconstantfunc", &[name]) => {
                 entry.patch_constant_function = self.patch_constant_function(name)
@@ -179,6 +186,28 @@ impl TypeChecker<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// The size that `WaveSize` prefers. It gives one, or the least and the most, or those and the one preferred.
+    fn wave_size(&mut self, attribute: Attribute) -> Option<u32> {
+        let sizes: Vec<_> =
+            self.ast[attribute.arguments].iter().map(|&it| self.count(it)).collect::<Option<_>>()?;
+        let (span, least, most) = (attribute.word.span, sizes[0], *sizes.get(1).unwrap_or(&sizes[0]));
+        match sizes.len() {
+            1 => self.require_model_6(Model::V6_6, "`WaveSize`", span),
+            _ => self.require_model_6(Model::V6_8, "a range of wave sizes", span),
+        }
+        let fits = |size: &u32| size.is_power_of_two() && (least.max(4)..=most.min(128)).contains(size);
+        if !sizes.iter().all(fits) {
+            let message = "a wave size is a power of two from 4 to 128, within the range that is given";
+            self.error(codes::BAD_ATTRIBUTE_VALUE, span, message);
+        }
+        Some(*sizes.get(2).unwrap_or(&least))
+    }
+
+    fn require_model_6(&mut self, model: Model, what: &str, span: Span) {
+        let error = self.options.profile.and_then(|profile| profile.lacks(model, what, span));
+        error.into_iter().for_each(|error| self.report(error));
     }
 
     fn patch_constant_function(&mut self, written: ast::ExprId) -> Option<FunctionId> {

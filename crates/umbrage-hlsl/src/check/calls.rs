@@ -31,6 +31,7 @@ impl TypeChecker<'_> {
                 self.intrinsic(intrinsic, operands, word.span)
             }
             (Some(ScopeSymbol::Functions(_)), _, choice) => self.refuse_call(word, symbol, choice, operands),
+            (None, ..) if let Some(call) = self.unbuilt_function(word) => call,
             _ => self.misnamed(word, SymbolKind::Function),
         }
     }

@@ -95,7 +95,7 @@ impl TypeChecker<'_> {
         {
             (*literal, *from) = (value, Numeric::scalar(new.scalar).id());
         }
-        if same_type(self.ty(expr), to) {
+        if same_type(self.ty(expr), to) || to.numeric().is_none() && self.retype_descriptor(expr, to) {
             return expr;
         }
         let expr = if to.numeric().is_some() { expr } else { self.contents(expr) };

@@ -145,6 +145,7 @@ impl TypeChecker<'_> {
                 self.field_of(base, index, word.span)
             }
             None if self.body.in_state => self.named_value(word),
+            None if let Some(flag) = self.predeclared_flag(word) => flag,
             _ => self.misnamed(word, SymbolKind::Variable),
         }
     }

@@ -43,9 +43,14 @@ impl TypeChecker<'_> {
     /// Makes a value from operands that have just as many components.
     fn assemble(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
         if self.has_objects(ty) || operands.iter().any(|&operand| self.has_objects(self.ty(operand))) {
-            let mut given = Vec::new();
-            operands.iter().for_each(|&operand| self.rules().push_leaves(self.ty(operand), &mut given));
-            let mut pairs = given.into_iter().zip(self.rules().leaves(ty));
+            let (mut given, wanted) = (Vec::new(), self.rules().leaves(ty));
+            for &operand in operands {
+                if let Some(&leaf) = wanted.get(given.len()).filter(|leaf| leaf.numeric().is_none()) {
+                    self.retype_descriptor(operand, leaf);
+                }
+                self.rules().push_leaves(self.ty(operand), &mut given);
+            }
+            let mut pairs = given.into_iter().zip(wanted);
             if let Some((from, to)) = pairs.find(|&(from, to)| !self.rules().leaf_converts(from, to)) {
                 return self.fail_on(codes::CANNOT_CONVERT, span, [from, to], |[from, to]| {
                     format!("a `{from}` is given where a `{to}` belongs")

@@ -269,5 +269,5 @@ signatures! { signatures:
     TexCubebias | TexCubelod | TexCubeproj => [Floats, Shapes::Sized(4)] (sampler(Cube), T) -> floats(4);
 
     // Their types follow rules of their own.
-    Mul | Errorf | Printf | RawBufferLoad | RawBufferStore | ResourceHeap | SamplerHeap => ;
+    Mul | Errorf | Printf | RawBufferLoad | RawBufferStore | ResourceHeap | SamplerHeap | Unbuilt => ;
 }

@@ -29,6 +29,7 @@ mod modifiers;
 mod operators;
 mod overloads;
 mod partial_reads;
+mod predeclared;
 mod raw_access;
 mod reach;
 mod reporter;
@@ -40,6 +41,7 @@ mod symbols;
 mod template_types;
 mod type_rules;
 mod types;
+mod unbuilt;
 mod variables;
 mod vulkan;
 

@@ -1,7 +1,7 @@
 //! Structs, classes and interfaces, and what a type is made of.
 
-use umbrage_base::{Name, Rule, codes};
-use umbrage_hlsl_ir::{Field, Struct, StructId, StructKind, Type, TypeId, VulkanAttributes};
+use umbrage_base::{Name, Rule, Span, codes};
+use umbrage_hlsl_ir::{Field, Numeric, Struct, StructId, StructKind, Type, TypeId, VulkanAttributes};
 
 use super::types::QualifiedType;
 use super::variables::DeclarationSite;
@@ -95,6 +95,46 @@ impl TypeChecker<'_> {
             _ => {}
         }
         bounded
+    }
+
+    /// A struct that needs no declaration. It is made when it is first named.
+    pub(super) fn built_in_struct(&mut self, word: Identifier, members: &[(&str, Numeric)]) -> TypeId {
+        let is_own = |it: &Struct| {
+            it.name == Some(word.name) && it.fields.first().is_some_and(|it| it.span == Span::NONE)
+        };
+        if let Some((id, _)) = self.module.types.structs.iter().find(|(_, it)| is_own(it)) {
+            return self.structs[id].ty;
+        }
+        let (scope, mut fields, mut end) = (self.scopes.add_scope(None, None), Vec::new(), 0);
+        let outer = self.scopes.enter(scope);
+        for (index, &(name, numeric)) in (0..).zip(members) {
+            let (name, ty, varying) = (self.intern_name(name), numeric.id(), Default::default());
+            self.scopes.declare(name, ScopeSymbol::Field(index));
+            fields.push(Field {
+                name,
+                ty,
+                first_component: end,
+                offset: None,
+                alias: None,
+                span: Span::NONE,
+                varying,
+            });
+            end += numeric.components() as u32;
+        }
+        self.scopes.enter(outer);
+        let (name, kind) = (Some(word.name), StructKind::Struct);
+        let definition = Struct { name, kind, base: None, interfaces: vec![], fields, methods: vec![] };
+        let id = self.module.types.structs.push(definition);
+        let ty = self.module.types.intern(Type::Struct(id));
+        self.structs.push(StructFacts {
+            ty,
+            scope,
+            depth: 1,
+            is_complete: true,
+            is_faulty: false,
+            has_unknown_members: false,
+        });
+        ty
     }
 
     fn inherit(&mut self, definition: &mut Struct, ty: TypeId, word: Identifier) {

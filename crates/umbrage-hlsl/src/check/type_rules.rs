@@ -152,6 +152,7 @@ impl TypeRules<'_> {
         match (kind(from), kind(to)) {
             // Effects give these their meaning, and a plain shader never looks at them.
             (Some(ObjectKind::Effect(EFFECT_OBJECT)), _) | (_, Some(ObjectKind::Effect(_))) => true,
+            (Some(ObjectKind::Descriptor), Some(_)) => true,
             (Some(ObjectKind::Sampler(first)), Some(ObjectKind::Sampler(second))) => {
                 first == second || first == Dimension::None || second == Dimension::None
             }

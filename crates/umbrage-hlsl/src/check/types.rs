@@ -167,7 +167,8 @@ impl TypeChecker<'_> {
                     None => builtin_types::sized_numeric(text, self.options.language),
                 },
             };
-            return numeric.map_or_else(|| self.unknown_type(word), |numeric| numeric.id().into());
+            let ty = numeric.map(Numeric::id).or_else(|| self.model_6_type(word));
+            return ty.map_or_else(|| self.unknown_type(word), Into::into);
         };
         let element = match builtin_types::template_arguments(kind) {
             TemplateArguments::Never => TypeId::VOID,

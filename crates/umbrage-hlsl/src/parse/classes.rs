@@ -79,10 +79,8 @@ pub(super) static VOCABULARY_CLASSES: LazyLock<Vec<WordClass>> = LazyLock::new(|
 
 fn classify_object(word: &str, kind: ObjectKind) -> WordClass {
     match kind {
-        // Vulkan's and DXC's, which FXC leaves free.
-        _ if word.starts_with("SubpassInput") || word.starts_with("RWTexture2DMS") => {
-            WordClass::Template { is_reserved: false }
-        }
+        // Vulkan's, which FXC leaves free.
+        _ if word.starts_with("SubpassInput") => WordClass::Template { is_reserved: false },
         ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => WordClass::Template { is_reserved: false },
         _ if builtin_types::template_arguments(kind) != TemplateArguments::Never => {
             WordClass::Template { is_reserved: true }

@@ -1,17 +1,18 @@
 //! The loads and stores of uniforms, structured buffers and shared memory.
 
 use smallvec::SmallVec;
+use umbrage_base::Rule;
 use umbrage_interface::ResourceKind;
 use umbrage_vsir::{self as vsir, Inst, Lane, Op, Operand};
 
 use super::addresses::address;
 use super::units::AccessUnit;
 use super::{Instance, Objects, UNKNOWN_OBJECT, resource_of};
-use crate::Scalar;
 use crate::layout::{Layout, ROW_BYTES, scalar_bytes};
 use crate::resources::{LinkedResource, UniformObject};
 use crate::specialise::place::{LValue, Root};
 use crate::values::{Result, ValueBuilder, word};
+use crate::{Scalar, VariableId};
 
 /// The offset and type of each component at a place.
 type ComponentOffsets = SmallVec<[(u32, Option<Scalar>); 16]>;
@@ -64,7 +65,7 @@ impl Objects<'_> {
                     self.refer_to(Instance::Slot(UniformObject { variable, component }, place.dynamic))
                 );
             }
-            Root::Uniform(variable) if place.dynamic.is_none() => {
+            Root::Uniform(variable) if place.dynamic.is_none() && !self.may_be_chosen(variable) => {
                 return Ok(UniformObject { variable, component }.lane());
             }
             Root::Uniform(variable) => {
@@ -76,6 +77,14 @@ impl Objects<'_> {
             _ => return Ok(UNKNOWN_OBJECT),
         };
         Ok(values.builder.lane(handle, 0))
+    }
+
+    /// Whether a variable's objects are held as handles, whose indices a later choice can mix.
+    fn may_be_chosen(&self, variable: VariableId) -> bool {
+        let length = self.module.types.array(self.module.variables[variable].ty).map(|array| array.1);
+        self.options.language.has(Rule::ChosenResources)
+            && self.resources.is_array(variable)
+            && length != Some(1)
     }
 
     fn load_uniform_row(

@@ -1,5 +1,6 @@
 //! What the walk knows of each scalar of each variable. `memory` stands in where it does not know.
 
+mod handles;
 mod memory;
 
 use std::ops::Range;
@@ -9,6 +10,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
+use self::handles::HeldElement;
 use super::objects::UNKNOWN_OBJECT;
 use super::place::{LValue, ResolvedIndex, Root};
 use crate::analysis::Indexable;
@@ -86,6 +88,8 @@ pub(super) struct Variables<'a> {
     pub sources: Vec<Option<VariableId>>,
     /// For a slot that has been given an object, the only one that it has held. Where paths meet, it holds that or none.
     objects: FxHashMap<usize, Lane>,
+    /// For a slot that has stored objects, the one array that they were all from, if there is one.
+    elements: FxHashMap<usize, Option<HeldElement>>,
 }
 
 impl<'a> Variables<'a> {
@@ -105,6 +109,7 @@ impl<'a> Variables<'a> {
             births: 0,
             sources: Vec::new(),
             objects: FxHashMap::default(),
+            elements: FxHashMap::default(),
         }
     }
 
@@ -296,7 +301,8 @@ impl<'a> Variables<'a> {
         }
         let (start, loops) = (value.unwrap_or(values.stack.len()), self.rolled_loops);
         let is_indexable = source.is_some_and(|variable| self.indexable.contains(variable));
-        let (lanes, Self { locals, slots, births, objects, .. }) = (&values.stack[start..], &mut *self);
+        let (lanes, Self { locals, slots, births, objects, elements, .. }) =
+            (&values.stack[start..], &mut *self);
         let local = Local {
             ty,
             source,
@@ -315,7 +321,7 @@ impl<'a> Variables<'a> {
         let own = if let Some(old) = locals.get_mut(id.index()) {
             *old = Local { slots: old.slots.clone(), is_listed: old.is_listed, ..local };
             if holds.objects {
-                old.slots.clone().for_each(|slot| _ = objects.remove(&slot));
+                old.slots.clone().for_each(|slot| _ = (objects.remove(&slot), elements.remove(&slot)));
             }
             old.slots.clone()
         } else {
@@ -377,11 +383,11 @@ impl<'a> Variables<'a> {
         let (first, rows) = (slots.start, values.rows(ty)?);
         let component = rows.components[at];
         let Some(scalar) = component.scalar else {
-            values.stack.push(if self.slots[first + at] == ScalarState::Unset {
-                Lane::ZERO
-            } else {
-                self.objects.get(&(first + at)).copied().unwrap_or(UNKNOWN_OBJECT)
-            });
+            let object = match self.slots[first + at] {
+                ScalarState::Unset => Some(Lane::ZERO),
+                _ => self.load_handle(values, first + at).or(self.objects.get(&(first + at)).copied()),
+            };
+            values.stack.push(object.unwrap_or(UNKNOWN_OBJECT));
             return Ok(());
         };
         if self.slots[first + at] == ScalarState::Unset {
@@ -419,7 +425,10 @@ impl<'a> Variables<'a> {
             let (is_precise, is_outer) = (local.is_precise, local.loops < self.rolled_loops);
             match values.rows(local.ty)?.components[component].scalar {
                 Some(scalar) if is_precise => lane = precise(values, scalar, lane),
-                None if !self.holds_only(slot, lane) && is_outer => {
+                None if !self.holds_only(slot, lane)
+                    && is_outer
+                    && !self.can_store_handle(values, slot, lane) =>
+                {
                     return Err(values.needs_constant(
                         codes::OBJECT_NOT_CONSTANT,
                         "a loop changes which object a variable holds",
@@ -449,9 +458,11 @@ impl<'a> Variables<'a> {
             values.audit().and_then(|()| self.check_size(values))?;
             let rows = has_objects.then(|| values.rows(ty)).transpose()?;
             for at in components.start..components.end.min(slots.len()) {
-                // A loop may set an object, but not change it.
-                let is_empty = || self.known(id, at).is_none_or(|object| object == Lane::ZERO);
-                if rows.as_ref().is_none_or(|rows| rows.components[at].scalar.is_some() || is_empty()) {
+                // A loop may set an object, but change it only for another element of its array.
+                let may_change =
+                    |object| object == Lane::ZERO || self.can_store_handle(values, slots.start + at, object);
+                let is_number = rows.as_ref().is_none_or(|rows| rows.components[at].scalar.is_some());
+                if is_number || self.known(id, at).is_none_or(may_change) {
                     self.set(id, slots.start + at, ScalarState::InMemory, true);
                 }
             }
@@ -487,7 +498,10 @@ impl<'a> Variables<'a> {
         for at in components {
             if let ScalarState::Dirty(lane) = self.slots[first + at] {
                 self.set(id, first + at, ScalarState::Clean(lane), false);
-                parts.push((rows.components[at], lane));
+                match rows.components[at].scalar {
+                    Some(_) => parts.push((rows.components[at], lane)),
+                    None => self.store_handle(values, first + at, lane),
+                }
             }
         }
         self.store_rows(values, id, &rows, &parts, Operand::NONE);
