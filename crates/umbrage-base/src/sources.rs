@@ -86,6 +86,12 @@ impl<'a> Sources<'a> {
         Some(file.presumed_line(file.line_index((offset - file.base) as usize)))
     }
 
+    /// The file that holds an offset, and its line there, from 1 and whatever `#line` says.
+    pub fn physical_line(&self, offset: u32) -> Option<(&SourceFile<'a>, usize)> {
+        let file = &self[self.file_at(offset)?];
+        Some((file, file.line_index((offset - file.base) as usize) + 1))
+    }
+
     /// The file, line and column of an offset. `None` if it is in no file.
     pub fn location(&self, offset: u32) -> Option<Location<'_>> {
         let file = &self[self.file_at(offset)?];

@@ -17,6 +17,7 @@
 
 mod analysis;
 mod constants;
+mod debug_info;
 mod dump;
 pub mod effect;
 mod faults;

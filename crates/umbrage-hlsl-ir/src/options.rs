@@ -22,6 +22,8 @@ pub struct Options {
     pub keeps_resource_arrays: bool,
     /// Who gives out registers, which a language with constant registers needs.
     pub register_model: Option<&'static dyn RegisterModel>,
+    /// The program gets marks and a description of the source for a debugger, which only SPIR-V takes.
+    pub debug_info: bool,
     /// FXC's `-Gis`: no rewrite may change a float result.
     pub ieee_strict: bool,
     /// FXC's `-Od`.
@@ -81,6 +83,7 @@ impl Options {
             vulkan: None,
             keeps_resource_arrays: false,
             register_model: None,
+            debug_info: false,
             ieee_strict: false,
             skip_optimisation: false,
             keeps_loops: false,

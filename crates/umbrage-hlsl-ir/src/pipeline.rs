@@ -4,6 +4,7 @@ use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_vsir::{Program, passes};
 
 use crate::analysis::{Indexable, Liveness, Reach};
+use crate::debug_info::DebugInfoBuilder;
 use crate::resources::ReachedResources;
 use crate::specialise::{ShaderContext, specialise};
 use crate::varyings::{EntryWrapper, expression_entry, separate_varyings};
@@ -103,11 +104,15 @@ fn lower_entry(
     let mut resources = ReachedResources::new(module, &entry.uniforms, options)?;
     let shader = ShaderContext { module, entry: &entry, options, indexable: &indexable, liveness: &liveness };
     let (mut functions, mut live) = (Vec::with_capacity(2), Vec::with_capacity(2));
+    let mut debug = options.debug_info.then(|| DebugInfoBuilder::new(module));
     for phase in &entry.phases {
         let mut code = specialise(shader, phase, &mut resources, warnings)?;
         observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code.function));
         // What the walk has left with only constant indices needs no memory after all.
         passes::promote(&mut code.function);
+        if let Some(debug) = &mut debug {
+            debug.add(&mut code);
+        }
         passes::legalise(&mut code.function, &options.capabilities, passes::Accuracy::Fxc);
         if entry.has_precise {
             passes::propagate_precise(&mut code.function);
@@ -119,6 +124,7 @@ fn lower_entry(
         live.push(lanes);
     }
     let mut program = Program::new(entry.interface, functions, Vec::new());
+    program.debug_info = debug.map(|debug| Box::new(debug.info));
     program.interface.specialisation_constants = crate::resources::specialisation_constants(module);
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;

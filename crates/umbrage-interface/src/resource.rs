@@ -177,6 +177,8 @@ pub struct VulkanHints {
     pub input_attachment: Option<u32>,
     /// A storage image's format, spelled as in GLSL.
     pub image_format: Option<String>,
+    /// Its texels are declared as `half` or of minimum precision, to which DXC gives a format of 16 bits.
+    pub has_narrow_texels: bool,
 }
 
 /// One binding, or an array of them in neighbouring registers.

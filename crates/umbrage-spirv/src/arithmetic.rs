@@ -151,10 +151,11 @@ fn form(op: Op) -> OpcodeTranslation {
         | StoreBuffer | LoadTexel | StoreTexel | Atomic | Increment | Decrement | Sample | SampleBias
         | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather | GatherCompare | Lod
         | Status | TextureSize | BufferSize | SampleCount | SamplePosition | Discard | Barrier | Emit
-        | Cut | Message | Abort | HostConstant | Label | Goto | When | LoadShort | StoreShort
-        | LoadVertexInput | ViewId | IsHelper | LaneIndex | LaneCount | WaveBallot | WaveMatch
-        | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix | QuadRead | QuadSwap | Noise
-        | ElementOffset | Address | SampleCompareLevel | SampleCompareBias | SampleCompareGrad => Other,
+        | Cut | Message | Abort | DebugScope | DebugValue | HostConstant | Label | Goto | When
+        | LoadShort | StoreShort | LoadVertexInput | ViewId | IsHelper | LaneIndex | LaneCount
+        | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix
+        | QuadRead | QuadSwap | Noise | ElementOffset | Address | SampleCompareLevel | SampleCompareBias
+        | SampleCompareGrad => Other,
     }
 }
 

@@ -103,6 +103,9 @@ impl SpirvEmitter<'_> {
         if (self.stage, class, number) == (Stage::Pixel, StorageClass::Input, SpirvScalar::Uint) {
             self.module.decorate(variable, Decoration::Flat, None);
         }
+        if builtin == BuiltIn::HelperInvocation && self.module.environment >= Environment::Vulkan1_3 {
+            self.module.decorate(variable, Decoration::Volatile, None);
+        }
         self.enable_builtin(builtin);
         variable
     }

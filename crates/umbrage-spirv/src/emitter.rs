@@ -7,7 +7,8 @@ use umbrage_base::{Diagnostic, Model, Sources, Span, Stage, codes};
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::control::SpirvConstruct;
-use crate::module::{Id, ModuleSection, SpirvModule};
+use crate::debug::DebugWriter;
+use crate::module::{Id, SpirvModule};
 use crate::placed::Placed;
 use crate::resources::DeclaredResources;
 use crate::specialisation::SpecialisationConstants;
@@ -32,8 +33,7 @@ pub(crate) struct SpirvEmitter<'a> {
     /// The first thing that could not be translated.
     pub refusal: Option<Diagnostic>,
     /// There if names and lines are wanted.
-    sources: Option<&'a Sources<'a>>,
-    files: FxHashMap<&'a str, Id>,
+    pub debug: Option<Box<DebugWriter<'a>>>,
     pub host_constants: SpecialisationConstants,
 
     // The rest is of the function being written.
@@ -46,8 +46,6 @@ pub(crate) struct SpirvEmitter<'a> {
     /// The tiled-resource status of each value that has one.
     pub statuses: FxHashMap<usize, Id>,
     pub constructs: Vec<SpirvConstruct>,
-    /// The block and the line of the last line marker.
-    marked: (Id, Id, usize),
 }
 
 impl<'a> SpirvEmitter<'a> {
@@ -72,8 +70,7 @@ impl<'a> SpirvEmitter<'a> {
             captures: Vec::new(),
             varyings: Varyings::new(&program.interface),
             refusal: None,
-            sources,
-            files: FxHashMap::default(),
+            debug: sources.map(|sources| DebugWriter::new(program, options, sources)),
             host_constants: FxHashMap::default(),
             function: no_function,
             uses: FunctionUsage::default(),
@@ -83,7 +80,6 @@ impl<'a> SpirvEmitter<'a> {
             variables: Vec::new(),
             statuses: FxHashMap::default(),
             constructs: Vec::new(),
-            marked: (0, 0, 0),
         }
     }
 
@@ -93,6 +89,7 @@ impl<'a> SpirvEmitter<'a> {
         let ty = self.module.global(Spv::TypeFunction, 0, &[void]);
         let id = self.module.op(Spv::Function, void, &[0, ty]);
         let (outer, entry) = (self.module.enter(), self.module.id());
+        self.module.function = id;
         self.module.label(entry);
         body(self);
         self.module.leave(outer);
@@ -113,8 +110,8 @@ impl<'a> SpirvEmitter<'a> {
             this.prologue();
             while let Some(inst) = function.insts().get(this.position) {
                 let operands = function.operands(inst);
-                if this.sources.is_some() {
-                    this.mark_line(inst);
+                if this.debug.is_some() {
+                    this.mark_origin(inst);
                 }
                 if inst.op.is(Traits::CONTROL) {
                     if !this.varyings.pending.is_empty() {
@@ -197,7 +194,8 @@ impl<'a> SpirvEmitter<'a> {
             Message if self.program.interface.profile.model >= Model::V6_0 => {
                 self.debug_printf(inst, operands)
             }
-            Message | Abort => self.values[self.position],
+            DebugValue => self.debug_value(inst, operands[0]),
+            Message | Abort | DebugScope => self.values[self.position],
             HostConstant => self.host_constant(inst),
             _ => self.arithmetic(inst, operands),
         }
@@ -215,29 +213,5 @@ impl<'a> SpirvEmitter<'a> {
     /// Notes that the options do not suit the program.
     pub(crate) fn reject(&mut self, why: String) {
         self.refusal.get_or_insert_with(|| Diagnostic::error(crate::MISMATCH, Span::NONE, why));
-    }
-
-    /// A module from HLSL always has names, so that a host can reflect it.
-    pub(crate) fn name(&mut self, id: Id, name: std::fmt::Arguments) {
-        if self.sources.is_some() || self.program.interface.layout.is_some() {
-            self.module.text(ModuleSection::Names, Spv::Name, id, &name.to_string());
-        }
-    }
-
-    fn mark_line(&mut self, inst: &Inst) {
-        // An arm has ended its block by the time of its marker.
-        let sources = self.sources.filter(|_| !inst.op.is(Traits::SEPARATES) && inst.op != Op::Param);
-        let Some(place) = sources.and_then(|sources| sources.location(inst.origin)) else { return };
-        let module = &mut self.module;
-        let file = self.files.entry(place.file);
-        let file = *file.or_insert_with(|| {
-            let id = module.id();
-            module.text(ModuleSection::Strings, Spv::String, id, place.file);
-            id
-        });
-        let mark = (module.block, file, place.line);
-        if module.block != 0 && std::mem::replace(&mut self.marked, mark) != mark {
-            module.void(Spv::Line, &[file, place.line as u32, place.column as u32]);
-        }
     }
 }

@@ -23,6 +23,20 @@ fn image_format(name: &str) -> Option<ImageFormat> {
     ImageFormat::from_u32(names.into_iter().position(|known| known == name)? as u32)
 }
 
+/// The format that DXC takes from the type of a texel. Three channels have none.
+fn declared_format(resource: &Resource) -> ImageFormat {
+    use ImageFormat::*;
+    let formats = match (resource.texel, resource.vulkan.has_narrow_texels) {
+        (TexelType::Int, false) => [R32i, Rg32i, Unknown, Rgba32i],
+        (TexelType::Int, true) => [R16i, Rg16i, Unknown, Rgba16i],
+        (TexelType::Uint | TexelType::Double, false) => [R32ui, Rg32ui, Unknown, Rgba32ui],
+        (TexelType::Uint, true) => [R16ui, Rg16ui, Unknown, Rgba16ui],
+        (_, false) => [R32f, Rg32f, Unknown, Rgba32f],
+        (_, true) => [R16f, Rg16f, Unknown, Rgba16f],
+    };
+    formats.get(usize::from(resource.channels).wrapping_sub(1)).copied().unwrap_or(Unknown)
+}
+
 impl SpirvEmitter<'_> {
     /// The texel buffer that stands for a raw or structured buffer, or for its counter.
     pub(crate) fn words_image_type(&mut self, resource: &Resource) -> Id {
@@ -33,7 +47,7 @@ impl SpirvEmitter<'_> {
         self.image_type(&typed, SpirvScalar::Uint, MemoryUse { atomics: true, ..MemoryUse::default() })
     }
 
-    /// A storage image has no format, unless atomics or the source need one.
+    /// A storage image has no format, unless atomics, the source or DXC's conventions need one.
     pub(crate) fn storage_format(&mut self, resource: &Resource, usage: MemoryUse) -> ImageFormat {
         match &resource.vulkan.image_format {
             _ if resource.kind != ResourceKind::RwTexture => ImageFormat::Unknown,
@@ -49,7 +63,8 @@ impl SpirvEmitter<'_> {
                     _ => ImageFormat::R32f,
                 }
             }
-            None => ImageFormat::Unknown,
+            None if self.follows_direct3d() || self.options.unknown_image_formats => ImageFormat::Unknown,
+            None => declared_format(resource),
         }
     }
 

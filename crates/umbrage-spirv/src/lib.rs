@@ -25,6 +25,7 @@ mod binding;
 mod blocks;
 mod builtins;
 mod control;
+mod debug;
 mod emitter;
 mod emulate;
 mod feedback;

@@ -1,9 +1,6 @@
 //! The entry point: its execution modes, what it does around the program's code, and a hull shader's phases.
 
-use spirv::{
-    BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, SourceLanguage,
-    StorageClass,
-};
+use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, StorageClass};
 use umbrage_base::{Diagnostic, Sources, Stage};
 use umbrage_interface::{
     Conventions, Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags,
@@ -12,7 +9,7 @@ use umbrage_interface::{
 use umbrage_vsir::{EntryPoint, Function, Program};
 
 use crate::emitter::SpirvEmitter;
-use crate::module::{Id, ModuleSection, OperandWords, SpirvScalar};
+use crate::module::{Id, OperandWords, SpirvScalar};
 use crate::{Denormals, Environment, Options, program_bindings};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
@@ -154,17 +151,6 @@ impl<'a> SpirvEmitter<'a> {
             ];
             self.module.void(Spv::Store, &operands);
         }
-    }
-
-    /// Reflection tools name some things by the source language, which DXC's modules always state.
-    fn describe_entry_point(&mut self, entry: Id, name: &str) {
-        if self.follows_direct3d() {
-            return self.name(entry, format_args!("{name}"));
-        }
-        let digits = self.program.interface.profile.model.name().bytes().filter(u8::is_ascii_digit);
-        let version = digits.take(2).fold(0, |version, digit| 10 * (version + u32::from(digit - b'0')));
-        self.module.write(ModuleSection::Strings, Spv::Source, 0, 0, &[SourceLanguage::HLSL as u32, version]);
-        self.module.text(ModuleSection::Names, Spv::Name, entry, name);
     }
 
     fn tessellator_output(&self) -> Option<TessellatorOutput> {

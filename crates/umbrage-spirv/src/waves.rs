@@ -180,7 +180,7 @@ impl SpirvEmitter<'_> {
             return None;
         }
         // Without a discard it never changes.
-        if !self.uses.needs_helpers && self.module.environment < Environment::Vulkan1_3 {
+        if !self.uses.needs_helpers {
             return Some(self.read_builtin(BuiltIn::HelperInvocation));
         }
         self.enable_demoting();

@@ -6,7 +6,7 @@ use umbrage_interface::Interface;
 use umbrage_vsir::{Goal, Program};
 
 use crate::trace::Trace;
-use crate::{Optimisation, Options, Target};
+use crate::{FlowControl, Optimisation, Options, Target};
 
 /// What a job made.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub(crate) struct Extras<'a> {
 fn goal(profile: Profile, options: &Options) -> Goal {
     Goal {
         minimal: options.optimisation == Optimisation::Skip,
-        flow_control: options.flow_control,
+        flow_control: if options.has_debug_info() { FlowControl::Prefer } else { options.flow_control },
         byte_code: options.target == Target::Dxbc,
         bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,
         ..Goal::default()

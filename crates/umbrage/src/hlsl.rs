@@ -129,6 +129,7 @@ pub(crate) fn lower(
         capabilities: options.capabilities(),
         vulkan: (options.target != Target::Dxbc).then_some(options.vulkan),
         keeps_resource_arrays: false,
+        debug_info: options.has_debug_info(),
         register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
         ieee_strict: options.ieee_strict,
         skip_optimisation: options.optimisation == Optimisation::Skip,

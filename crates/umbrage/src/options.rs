@@ -78,7 +78,7 @@ pub struct Options<'a> {
     pub flow_control: FlowControl,
     /// `-Vd`: Direct3D 9's code may pass its profile's limits on instruction slots and dependent texture reads.
     pub skip_validation: bool,
-    /// `-Zi`: names and line numbers in SPIR-V.
+    /// `-Zi`: the source, names and line numbers in SPIR-V. With `spirv.debug_info`, also what a debugger needs.
     pub debug: bool,
     /// `-WX`.
     pub warnings_are_errors: bool,
@@ -231,8 +231,23 @@ impl Options<'_> {
     pub(crate) fn capabilities(&self) -> Capabilities {
         match self.target {
             Target::Dxbc => Capabilities::byte_code(self.profile),
+            // DXC leaves it to the device how fine a plain derivative is.
+            Target::Spirv
+                if self.vulkan.conventions_at(self.profile.model) == crate::interface::Conventions::Dxc =>
+            {
+                Capabilities { coarse_derivatives: false, ..Capabilities::spirv(self.profile) }
+            }
             Target::Spirv | Target::Vsir => Capabilities::spirv(self.profile),
         }
+    }
+
+    /// Whether the program is marked for a debugger. The passes for models 1 to 3 do not know the marks.
+    pub(crate) fn has_debug_info(&self) -> bool {
+        let is_wanted = cfg_select! {
+            feature = "spirv" => self.spirv.debug_info,
+            _ => false,
+        };
+        is_wanted && self.debug && self.target == Target::Spirv && self.profile.model >= Model::V4_0
     }
 
     pub(crate) fn has_finite_floats(&self) -> bool {

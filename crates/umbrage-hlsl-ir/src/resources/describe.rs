@@ -3,7 +3,9 @@
 use std::fmt::Write;
 
 use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
-use umbrage_interface::{Dimension, Resource, ResourceFlags, ResourceKind, TexelType};
+use umbrage_interface::{
+    Dimension, Precision, Resource, ResourceFlags, ResourceKind, TexelType, VulkanHints,
+};
 
 use super::buffers::hold_constants;
 use super::{ReachedResources, UniformObject};
@@ -47,6 +49,10 @@ pub(super) fn descend(module: &Module, mut ty: TypeId, mut component: usize, nam
     }
 }
 
+fn is_narrow(scalar: Scalar) -> bool {
+    scalar == Scalar::Half || scalar.bytes() == 2 || scalar.precision() != Precision::Full
+}
+
 fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (TexelType, u8) {
     let (mut first, mut words) = (None, 0);
     Layout::Packed.components(types, element, 0, &mut |_, scalar| {
@@ -85,6 +91,7 @@ pub(super) fn resource_for(
         ObjectKind::Texture(dimension, _, normalisation) => {
             (resource.texel, resource.channels) = texel(types, element, normalisation);
             (resource.dimension, resource.samples) = (dimension, count);
+            resource.vulkan.has_narrow_texels = element.numeric().is_some_and(|it| is_narrow(it.scalar));
         }
         ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
             resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES)
@@ -155,7 +162,8 @@ impl ReachedResources {
         if is_array {
             resource.count = if is_unbounded { 0 } else { types.components(declared.ty) as u32 };
         }
-        resource.vulkan = module.vulkan_hints(object.variable).cloned().unwrap_or_default();
+        let hints = module.vulkan_hints(object.variable).cloned().unwrap_or_default();
+        resource.vulkan = VulkanHints { has_narrow_texels: resource.vulkan.has_narrow_texels, ..hints };
         self.lay_out_contents(types, &mut resource, element);
         Ok((resource, element))
     }

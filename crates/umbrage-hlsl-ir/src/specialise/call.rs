@@ -74,20 +74,13 @@ impl Specialiser<'_> {
         let (module, span) = (self.module, self.values.span);
         let (callee, parameters) = (&module.functions[function], module.parameters(function));
         let Some(body) = callee.body else { return Err(self.missing_body(function)) };
-        // Only now, since an argument may call the same function.
-        for (&parameter, &argument) in parameters.iter().zip(bound).rev() {
-            match argument {
-                Argument::Value(first) => {
-                    _ = self.variables.declare(&mut self.values, parameter, Some(first))?
-                }
-                Argument::Unset => _ = self.variables.declare(&mut self.values, parameter, None)?,
-                Argument::Reference(index) => {
-                    self.variables.bindings[parameter.index()] = VariableBinding::Reference(index)
-                }
-            }
-        }
-        self.inline(function, body)?;
+        self.in_frame(function, |this| {
+            // Only now, since an argument may call the same function.
+            this.bind_parameters(parameters, bound)?;
+            this.inline(function, body)
+        })?;
         self.values.at(span);
+        self.mark_scope();
         if !self.values.builder.is_reachable() {
             return Err(Stop::Unreachable);
         }
@@ -106,6 +99,21 @@ impl Specialiser<'_> {
             .map(|&(position, argument)| (argument, module.variables[parameters[position]].ty))
             .unzip();
         self.store_outputs(&arguments, &types)?;
+        Ok(())
+    }
+
+    fn bind_parameters(&mut self, parameters: &[VariableId], bound: &[Argument]) -> Result {
+        for (&parameter, &argument) in parameters.iter().zip(bound).rev() {
+            match argument {
+                Argument::Value(first) => {
+                    _ = self.variables.declare(&mut self.values, parameter, Some(first))?
+                }
+                Argument::Unset => _ = self.variables.declare(&mut self.values, parameter, None)?,
+                Argument::Reference(index) => {
+                    self.variables.bindings[parameter.index()] = VariableBinding::Reference(index)
+                }
+            }
+        }
         Ok(())
     }
 

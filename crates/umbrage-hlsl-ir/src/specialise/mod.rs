@@ -10,6 +10,7 @@ mod access;
 mod branches;
 mod builtins;
 mod call;
+mod debug;
 mod deref;
 mod dispatch;
 mod flow;
@@ -29,6 +30,8 @@ use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, limits};
 use umbrage_vsir::{self as vsir, Builder};
 
+use self::debug::DebugMarks;
+pub(crate) use self::debug::MOST_SHOWN_COMPONENTS;
 use self::flow::{OpenFlowControl, Targets};
 use self::objects::Objects;
 use self::ports::Ports;
@@ -57,6 +60,8 @@ pub(crate) struct Specialised {
     pub sources: Vec<Option<VariableId>>,
     /// See [`ValueBuilder::faults`].
     pub faults: Vec<DeferredFault>,
+    /// What its marks for a debugger name, with each function by its handle in the module.
+    pub frames: Vec<vsir::DebugFrame>,
 }
 
 pub(crate) fn specialise(
@@ -128,6 +133,7 @@ struct Specialiser<'a> {
     /// Whether the function at hand has a path with no `return`, which unrolling a loop may close.
     needs_return: bool,
     unrolling: loops::Unrolling,
+    debug: Option<DebugMarks>,
 }
 
 impl<'a> Specialiser<'a> {
@@ -147,7 +153,7 @@ impl<'a> Specialiser<'a> {
             options,
             liveness,
             values: ValueBuilder::new(&module.types, options.language, options.capabilities, builder),
-            variables: Variables::new(module, indexable),
+            variables: Variables::new(module, indexable, options),
             objects: Objects::new(module, options, resources),
             ports: Ports { entry },
             constructs: Vec::new(),
@@ -159,6 +165,7 @@ impl<'a> Specialiser<'a> {
             constant_conditions: FxHashMap::default(),
             needs_return: false,
             unrolling: loops::Unrolling::new(unrolls_all),
+            debug: options.debug_info.then(|| DebugMarks::new(phase.function)),
         };
         walk.values.budget.most_nesting = most_nesting;
         let code = match walk.body_of_phase(phase.body) {
@@ -166,7 +173,13 @@ impl<'a> Specialiser<'a> {
                 let mut function = walk.values.builder.finish();
                 // This recurses as deeply as the walk has, so it runs on the same stack.
                 vsir::passes::lower_exits(&mut function, options.capabilities.free_loops);
-                Ok(Specialised { function, sources: walk.variables.sources, faults: walk.values.faults })
+                let frames = walk.debug.map(|debug| debug.frames).unwrap_or_default();
+                Ok(Specialised {
+                    function,
+                    frames,
+                    sources: walk.variables.sources,
+                    faults: walk.values.faults,
+                })
             }
             Err(stop) => Err(stop),
         };
@@ -174,6 +187,7 @@ impl<'a> Specialiser<'a> {
     }
 
     fn body_of_phase(&mut self, body: StmtId) -> Result {
+        self.mark_scope();
         self.initialise_statics()?;
         self.statement(body)
     }

@@ -41,6 +41,7 @@ impl Specialiser<'_> {
         let crate::Stmt { ref kind, span } = self.module.stmts[id];
         let (nesting, stack) = (self.values.budget.nesting, self.values.stack.len());
         self.values.descend(span)?;
+        self.mark_scope();
         let outcome = match *kind {
             StmtKind::Block(list) => self.block(&self.module.stmt_lists[list]),
             StmtKind::Expr(expr) => self.effect(expr),

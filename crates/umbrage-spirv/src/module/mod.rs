@@ -1,11 +1,12 @@
 //! Writes a module, section by section, and shares equal types, constants and pure instructions.
 
 mod encoder;
+mod listing;
 mod types;
 
 use std::hash::{Hash, Hasher};
 
-use rspirv::binary::{Assemble, Disassemble, ParseState};
+use rspirv::binary::Assemble;
 use rspirv::dr;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -13,6 +14,7 @@ use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op,
 use umbrage_base::{Diagnostic, Span};
 
 use self::encoder::Encoder;
+pub use self::listing::disassemble;
 pub(crate) use self::types::SpirvScalar;
 use crate::Environment;
 
@@ -22,11 +24,6 @@ pub(crate) type OperandWords = SmallVec<[u32; 12]>;
 
 const MOST_WORDS: usize = 0xffff;
 const MOST_IDS: u32 = 0x3f_ffff;
-
-/// A module as text.
-pub fn disassemble(words: &[u32]) -> Result<String, ParseState> {
-    dr::load_words(words).map(|module| module.disassemble())
-}
 
 /// In the order of the module. What comes before them is kept as data until the end.
 #[derive(Clone, Copy)]
@@ -60,7 +57,8 @@ impl Hash for SharedKey {
 
 pub(crate) struct SpirvModule {
     pub environment: Environment,
-    /// The label of the block being written.
+    /// The function and the label of the block being written.
+    pub function: Id,
     pub block: Id,
     /// The variables that the entry point lists.
     interface: SmallVec<[Id; 32]>,
@@ -89,6 +87,7 @@ impl SpirvModule {
     pub(crate) fn new(environment: Environment, insts: usize) -> Self {
         let mut module = Self {
             environment,
+            function: 0,
             block: 0,
             interface: SmallVec::new(),
             entry: 0,
@@ -149,6 +148,12 @@ impl SpirvModule {
     /// Writes an instruction of an id and a string.
     pub(crate) fn text(&mut self, section: ModuleSection, op: Op, id: Id, text: &str) {
         self.text_after(section, op, &[id], text);
+    }
+
+    pub(crate) fn string(&mut self, text: &str) -> Id {
+        let id = self.id();
+        self.text(ModuleSection::Strings, Op::String, id, text);
+        id
     }
 
     /// Writes an instruction whose last operand is a string.

@@ -225,7 +225,7 @@ impl<'a> Thread<'a> {
             Op::Emit => self.emit(inst.target, machine.program.interface.state.output_vertices),
             Op::Cut => self.in_strip[target] = false,
             Op::Call | Op::Argument | Op::Result => machine.note_undefined("a call that was not inlined"),
-            Op::Message | Op::Abort => {}
+            Op::Message | Op::Abort | Op::DebugScope | Op::DebugValue => {}
             Op::Address => machine.note_undefined("an access by address, where no memory is"),
             // Its values are the runtime's own, and 0 is their mean.
             Op::Noise => {}

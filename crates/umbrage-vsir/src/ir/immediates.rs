@@ -54,9 +54,8 @@ impl Op {
             Atomic => TargetKind::AtomicOp,
             Barrier => TargetKind::Barrier,
             WaveReduce | WavePrefix => TargetKind::WaveOp,
-            Nop | Undefined | HostConstant | Address | ElementOffset | Gather | GatherCompare | QuadSwap => {
-                TargetKind::Number
-            }
+            DebugScope | DebugValue | Nop | Undefined | HostConstant | Address | ElementOffset | Gather
+            | GatherCompare | QuadSwap => TargetKind::Number,
             _ => TargetKind::None,
         }
     }

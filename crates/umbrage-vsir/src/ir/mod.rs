@@ -1,5 +1,6 @@
 //! The data of VSIR.
 
+mod debug;
 mod function;
 mod immediates;
 mod inst;
@@ -8,6 +9,7 @@ mod operand;
 mod program;
 mod search;
 
+pub use debug::{DebugField, DebugFrame, DebugFunction, DebugInfo, DebugType, DebugVariable};
 pub use function::{Constant, Function, Variable};
 pub use immediates::{AtomicOp, Barrier, Builtin, TargetKind};
 pub use inst::{Flags, Inst};

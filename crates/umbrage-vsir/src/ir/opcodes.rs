@@ -502,4 +502,10 @@ opcodes! {
     /// `printf` format. Before model 6 it has up to eight operands, each one word.
     Message "message" [Stored] Void [EFFECT, VARIADIC];
     Abort "abort" [] Void [EFFECT];
+
+    // Marks for a debugger, which name parts of the program's `DebugInfo`. Only SPIR-V takes them.
+    /// What follows is part of the frame `target`.
+    DebugScope "debug_scope" [] Void [EFFECT];
+    /// The component `offset` of the variable `target` now has the value of the operand, which is one lane.
+    DebugValue "debug_value" [Any] Void [EFFECT];
 }

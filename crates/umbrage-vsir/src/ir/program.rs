@@ -16,6 +16,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// What the threads of a group share.
     pub shared: Vec<SharedMemory>,
+    /// What its marks for a debugger name, if it has any. The text form leaves it out.
+    pub debug_info: Option<Box<super::DebugInfo>>,
 }
 
 /// What the pipeline runs, as positions in [`Program::functions`].
@@ -90,6 +92,7 @@ impl Program {
             interface,
             functions,
             shared,
+            debug_info: None,
         }
     }
 

@@ -4,9 +4,9 @@ use super::{Function, Inst, Op, Traits};
 
 /// A set of opcodes. [`ops!`](crate::ops) makes one.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct OpSet([u64; 3]);
+pub struct OpSet([u64; WORDS]);
 
-const _: () = assert!(Op::ALL.len() <= 3 * 64);
+const WORDS: usize = Op::ALL.len().div_ceil(64);
 
 /// A constant [`OpSet`] of some opcodes, and after a semicolon of all that have one of some traits.
 #[macro_export]
@@ -21,7 +21,7 @@ macro_rules! ops {
 impl OpSet {
     /// Some opcodes, and all that have one of some traits.
     pub const fn of(mut ops: &[Op], traits: Traits) -> Self {
-        let (mut set, mut all) = (Self([0; 3]), Op::ALL);
+        let (mut set, mut all) = (Self([0; WORDS]), Op::ALL);
         while let [op, rest @ ..] = ops {
             set.insert(*op);
             ops = rest;
@@ -64,7 +64,7 @@ impl Search {
 impl Function {
     /// False only if it has none of these opcodes. It takes no time.
     pub fn may_have(&self, ops: &OpSet) -> bool {
-        (0..3).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
+        (0..WORDS).fold(0, |both, word| both | self.ops.0[word] & ops.0[word]) != 0
     }
 
     /// Starts a search for the instructions with these opcodes.

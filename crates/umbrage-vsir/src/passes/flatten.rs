@@ -27,7 +27,8 @@ pub(crate) fn flatten(function: &mut Function, goal: &Goal) -> bool {
 
 fn cost(function: &Function, inst: &Inst) -> u32 {
     let is_free = crate::ops![
-        Param, Else, Compose, Undefined, Bitcast, Mask, Not, Shared, Discard, Break, Continue, Case; IN_PLACE
+        Param, Else, Compose, Undefined, Bitcast, Mask, Not, Shared, Discard, Break, Continue, Case,
+        DebugScope, DebugValue; IN_PLACE
     ]
     .has(inst.op);
     if is_free | crate::ops![LoadVariable, Dot; LANEWISE].has(inst.op) {
@@ -134,8 +135,11 @@ impl Rewrite for Flatten {
     }
 
     fn inst(&mut self, position: usize) {
-        if self.rewriter.old.insts[position].op != Op::Discard {
-            return self.rewriter.copy(position);
+        match self.rewriter.old.insts[position].op {
+            Op::Discard => {}
+            // A debugger must not see the values of an arm that is not taken.
+            Op::DebugValue if !self.guards.is_empty() => return,
+            _ => return self.rewriter.copy(position),
         }
         let mut condition = self.rewriter.operands(position)[0];
         let builder = &mut self.rewriter.builder;

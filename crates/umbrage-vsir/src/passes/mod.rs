@@ -17,6 +17,7 @@ mod promote;
 mod propagate_precise;
 mod remove_dead;
 mod split;
+mod trim_debug;
 mod trim_shared;
 mod vectorise;
 
@@ -39,6 +40,7 @@ pub use propagate_precise::propagate_precise;
 pub use remove_dead::remove_dead;
 pub(crate) use remove_dead::remove_dead_once;
 pub(crate) use split::split;
+pub use trim_debug::trim_debug;
 pub(crate) use trim_shared::trim_shared;
 pub(crate) use vectorise::vectorise;
 

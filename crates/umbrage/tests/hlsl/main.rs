@@ -5,6 +5,7 @@
 mod bindings;
 mod blocks;
 mod byte_code;
+mod debugging;
 mod direct3d_9;
 mod flow;
 mod forms;

@@ -69,9 +69,20 @@ fn dxcs_pixel_shader_has_vulkans_corner_cases() {
         ("OpDemoteToHelperInvocation", "-fspv-target-env=vulkan1.3"),
         ("NClamp", ""),
         ("OpIsNan", ""),
+        ("DerivativeControl", ""),
         ("Trunc", ""),
     ];
     assert_only_for_direct3d("ps", source, &parts);
+}
+
+#[test]
+fn dxcs_storage_images_have_the_formats_of_their_types() {
+    let source = "RWTexture2D<unorm float4> a; RWBuffer<uint2> b; RWTexture3D<half> c;
+        [numthreads(1, 1, 1)] void main(uint3 at : SV_GroupID) { a[at.xy] = b[at.z].x + c[at]; }";
+    let flag = "-fspv-use-unknown-image-format";
+    assert_only_for_direct3d("cs", source, &[("ReadWithoutFormat", flag), ("WriteWithoutFormat", flag)]);
+    let text = module("-T cs_6_0", source);
+    assert!(["Rgba32f", "Rg32ui", "R16f"].iter().all(|format| text.contains(format)), "{text}");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use self::handles::HeldElement;
+use super::debug::mark_values;
 use super::objects::UNKNOWN_OBJECT;
 use super::place::{LValue, ResolvedIndex, Root};
 use crate::analysis::Indexable;
@@ -69,6 +70,8 @@ pub(super) struct Undo {
 pub(super) struct Variables<'a> {
     module: &'a Module,
     indexable: &'a Indexable,
+    /// Whether a debugger is told what each variable is given.
+    marks_values: bool,
     /// What each of the module's variables stands for at this point of the walk.
     pub bindings: Vec<VariableBinding>,
     /// The places that parameters stand for.
@@ -93,8 +96,9 @@ pub(super) struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub(super) fn new(module: &'a Module, indexable: &'a Indexable) -> Self {
+    pub(super) fn new(module: &'a Module, indexable: &'a Indexable, options: &crate::Options) -> Self {
         Self {
+            marks_values: options.debug_info,
             module,
             indexable,
             bindings: vec![VariableBinding::None; module.variables.len()],
@@ -270,6 +274,9 @@ impl<'a> Variables<'a> {
         let declared = &self.module.variables[variable];
         let reused = if let VariableBinding::Local(id) = self.binding(variable) { Some(id) } else { None };
         let is_written = declared.is(Modifiers::WRITTEN | Modifiers::OUT);
+        if let Some(start) = value.filter(|_| self.marks_values) {
+            mark_values(values, self.module, variable, 0.., start);
+        }
         let id = self.start_local(values, reused, Some(variable), declared.ty, value, is_written)?;
         self.bindings[variable.index()] = VariableBinding::Local(id);
         Ok(id)
@@ -367,13 +374,14 @@ impl<'a> Variables<'a> {
         picks: &[u8],
         value: usize,
     ) -> Result {
+        let component = |at: usize| first + picks.get(at).map_or(at, |&pick| pick.into());
         for at in 0..values.stack.len() - value {
-            self.write_scalar(
-                values,
-                id,
-                first + picks.get(at).map_or(at, |&pick| pick.into()),
-                values.stack[value + at],
-            )?;
+            self.write_scalar(values, id, component(at), values.stack[value + at])?;
+        }
+        if self.marks_values
+            && let Some(variable) = self.locals[id.index()].source
+        {
+            mark_values(values, self.module, variable, (0..).map(component), value);
         }
         self.check_size(values)
     }

@@ -99,7 +99,7 @@ struct Compile {
     /// Fail on a warning
     #[arg(long)]
     deny_warnings: bool,
-    /// Put names and line numbers in SPIR-V
+    /// Put the source and its variables in SPIR-V, for a debugger
     #[arg(short = 'g', long)]
     debug: bool,
     /// The oldest Vulkan that must accept the SPIR-V
@@ -185,6 +185,7 @@ impl Compile {
             ..base.options.clone()
         };
         options.spirv.environment = self.target_env.unwrap_or_default();
+        options.spirv.debug_info = self.debug;
         options.spirv.invert_y = self.invert_y;
         options.spirv.finite_floats = self.finite_floats;
         options.spirv.maximal_reconvergence = self.maximal_reconvergence;
