@@ -107,6 +107,7 @@ impl<'a> SpirvEmitter<'a> {
         self.position = 0;
         self.define_function(|this| {
             this.declare_variables();
+            this.declare_debug_variables();
             this.prologue();
             while let Some(inst) = function.insts().get(this.position) {
                 let operands = function.operands(inst);

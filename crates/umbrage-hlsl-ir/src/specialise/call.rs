@@ -176,12 +176,14 @@ impl Specialiser<'_> {
     }
 
     /// Whether a parameter may stand for its argument in place of a copy, which matters for arrays: the copy would
-    /// have to live in memory to be indexed. Neither may ever change.
+    /// have to live in memory to be indexed. Neither may ever change. A debugger sees only a copy.
     fn can_alias(&self, parameter: VariableId, argument: ExprId) -> bool {
         let (module, declared) = (self.module, &self.module.variables[parameter]);
+        let holds = module.types.holds(declared.ty);
         if declared.is(Modifiers::WRITTEN | Modifiers::OUT)
             || declared.ty.numeric().is_some()
             || module.types.is_object(declared.ty)
+            || self.debug.is_some() && !holds.arrays && !holds.objects
         {
             return false;
         }

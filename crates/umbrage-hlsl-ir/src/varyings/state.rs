@@ -7,7 +7,7 @@ use umbrage_interface::{
     Conventions, Domain, InputPrimitive, Interface, OutputTopology, ShaderFlags, StageState,
     TessellatorOutput,
 };
-use umbrage_vsir::{Op, Program, Role};
+use umbrage_vsir::{Inst, Op, Program, Role};
 
 use super::Result;
 use super::Stream;
@@ -204,7 +204,8 @@ pub(crate) fn pass_control_points_through(program: &mut Program, span: Span) -> 
             "a hull shader that returns nothing needs an InputPatch of `outputcontrolpoints` points",
         );
     }
-    if program.take_control_point_phase().is_some_and(|phase| phase.insts().len() > 1) {
+    let is_code = |inst: &Inst| !matches!(inst.op, Op::Return | Op::DebugScope | Op::DebugValue);
+    if program.take_control_point_phase().is_some_and(|phase| phase.insts().iter().any(is_code)) {
         return Err(Diagnostic::unsupported(
             span,
             "effects in a hull shader's entry point that returns nothing",

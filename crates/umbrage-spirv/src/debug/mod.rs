@@ -108,6 +108,12 @@ impl SpirvEmitter<'_> {
         self.module.text(ModuleSection::Names, Spv::Name, entry, name);
     }
 
+    pub(crate) fn declare_debug_variables(&mut self) {
+        if let Some(DebugWriter::NonSemantic(writer)) = self.debug.as_deref_mut() {
+            writer.declare_copies(&mut self.module, self.function);
+        }
+    }
+
     /// Says where the instruction that is about to be written comes from.
     pub(crate) fn mark_origin(&mut self, inst: &Inst) {
         // An arm has ended its block by the time of its marker.
@@ -121,10 +127,10 @@ impl SpirvEmitter<'_> {
         }
     }
 
-    pub(crate) fn debug_value(&mut self, inst: &Inst, value: Operand) -> SwizzledId {
-        let value = self.operand(value);
+    pub(crate) fn debug_value(&mut self, inst: &Inst, operand: Operand) -> SwizzledId {
+        let value = self.operand(operand);
         if let Some(DebugWriter::NonSemantic(writer)) = self.debug.as_deref_mut() {
-            writer.value(&mut self.module, inst, value);
+            writer.value(&mut self.module, inst, operand, value);
         }
         SwizzledId::NONE
     }

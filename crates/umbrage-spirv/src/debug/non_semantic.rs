@@ -1,10 +1,13 @@
 //! `NonSemantic.Shader.DebugInfo.100`: the source's files, functions, inlined calls and variables, each declared when an
 //! instruction first needs it. Lines are those of the embedded text, whatever `#line` says.
+//!
+//! Each variable of the source has a copy in memory, which is only stored to. RenderDoc takes a `DebugValue` to hold for
+//! all the code after it, whichever path was taken, so that would show wrong values after a branch or in a loop.
 
-use rustc_hash::FxHashMap;
-use spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op as Spv, SourceLanguage};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op as Spv, SourceLanguage, StorageClass};
 use umbrage_base::Sources;
-use umbrage_vsir::{DebugField, DebugInfo, DebugType, Inst, Op, Scalar};
+use umbrage_vsir::{DebugField, DebugInfo, DebugType, Function, Inst, Op, Operand, Scalar};
 
 use super::parts_of;
 use crate::Environment;
@@ -28,6 +31,8 @@ enum Described<'a> {
     EmptyExpression,
     File(&'a str),
     Type(u32),
+    /// The type of a copy in memory.
+    Storage(u32),
     Function(u32),
     Call(u32),
     Variable(u32),
@@ -37,6 +42,9 @@ pub(crate) struct DebugInfoWriter<'a> {
     info: &'a DebugInfo,
     sources: &'a Sources<'a>,
     declared: FxHashMap<Described<'a>, Id>,
+    /// The copy of each variable in this function, and the frames in which the debugger has been shown it.
+    copies: FxHashMap<u32, Id>,
+    shown: FxHashSet<(u32, u32)>,
     /// The function being written, and the frame that its code is now part of.
     function: Id,
     frame: u32,
@@ -67,8 +75,8 @@ fn bits(scalar: Scalar) -> u32 {
 
 impl<'a> DebugInfoWriter<'a> {
     pub(super) fn new(info: &'a DebugInfo, sources: &'a Sources<'a>) -> Self {
-        let (declared, function, frame, scope, line) = Default::default();
-        Self { info, sources, declared, function, frame, scope, line }
+        let (declared, copies, shown, function, frame, scope, line) = Default::default();
+        Self { info, sources, declared, copies, shown, function, frame, scope, line }
     }
 
     /// A scope and a line last only to the end of their block.
@@ -106,12 +114,33 @@ impl<'a> DebugInfoWriter<'a> {
         }
     }
 
-    pub(super) fn value(&mut self, module: &mut SpirvModule, inst: &Inst, value: Id) {
-        let variable = self.id(module, Described::Variable(inst.target));
-        let mut operands = vec![variable, value, self.id(module, Described::EmptyExpression)];
-        let path = self.info.path(self.info.variables[inst.target as usize].declaration.ty, inst.offset);
-        operands.extend(path.into_iter().map(|index| module.uint(index)));
-        write(module, ModuleSection::Code, Debug::DebugValue, &operands);
+    /// Must come at the start of the function's first block.
+    pub(super) fn declare_copies(&mut self, module: &mut SpirvModule, function: &Function) {
+        self.copies.clear();
+        for (_, mark) in function.having(umbrage_vsir::ops![DebugValue]) {
+            if !self.copies.contains_key(&mark.target) {
+                let ty = self
+                    .id(module, Described::Storage(self.info.variables[mark.target as usize].declaration.ty));
+                let pointer = module.pointer(StorageClass::Function, ty);
+                self.copies
+                    .insert(mark.target, module.op(Spv::Variable, pointer, &[StorageClass::Function as u32]));
+            }
+        }
+    }
+
+    pub(super) fn value(&mut self, module: &mut SpirvModule, inst: &Inst, operand: Operand, value: Id) {
+        let copy = self.copies[&inst.target];
+        if self.shown.insert((self.frame, inst.target)) {
+            let [variable, expression] =
+                [Described::Variable(inst.target), Described::EmptyExpression].map(|it| self.id(module, it));
+            write(module, ModuleSection::Code, Debug::DebugDeclare, &[variable, copy, expression]);
+        }
+        let indices = self.info.path(self.info.variables[inst.target as usize].declaration.ty, inst.offset);
+        let path: Vec<_> =
+            [copy].into_iter().chain(indices.into_iter().map(|index| module.uint(index))).collect();
+        let ty = module.ty(operand.scalar.into(), 1);
+        let pointer = module.chain(StorageClass::Function, ty, &path);
+        module.void(Spv::Store, &[pointer, value]);
     }
 
     /// Declares the calls that lead to a frame from the outermost on, since there may be too many to recurse through.
@@ -152,6 +181,7 @@ impl<'a> DebugInfoWriter<'a> {
             Described::EmptyExpression => declare(module, Debug::DebugExpression, &[]),
             Described::File(name) => self.file(module, name),
             Described::Type(position) => self.ty(module, position),
+            Described::Storage(position) => self.storage_type(module, position),
             Described::Function(position) => self.function(module, position),
             Described::Call(frame) => self.inlined_at(module, frame),
             Described::Variable(position) => self.variable(module, position),
@@ -193,6 +223,26 @@ impl<'a> DebugInfoWriter<'a> {
                 declare(module, op, &operands)
             }
             DebugType::Struct(name, fields) => self.structure(module, name, fields),
+        }
+    }
+
+    fn storage_type(&mut self, module: &mut SpirvModule, position: u32) -> Id {
+        let info = self.info;
+        let mut part = |ty| self.id(module, Described::Storage(ty));
+        match &info.types[position as usize] {
+            &DebugType::Scalar(_, scalar, _) => module.ty(scalar.into(), 1),
+            &DebugType::Vector(component, count) => {
+                let component = part(component);
+                module.global(Spv::TypeVector, 0, &[component, count])
+            }
+            &DebugType::Array(element, count) => {
+                let element = part(element);
+                module.array(element, count)
+            }
+            DebugType::Struct(_, fields) => {
+                let members: Vec<_> = fields.iter().map(|field| part(field.ty)).collect();
+                module.global(Spv::TypeStruct, 0, &members)
+            }
         }
     }
 

@@ -23,22 +23,29 @@ float4 main(float2 at : AT) : SV_Target {
 /// Each value that the debugger is told of, as `LINE FUNCTION: VARIABLE INDICES = OPCODE`.
 fn assignments(text: &str) -> Vec<String> {
     let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-    let lines: Vec<_> = lines.filter(|words| words.get(1) == Some(&"=")).collect();
-    let definitions: HashMap<_, _> = lines.iter().map(|words| (words[0], &words[2..])).collect();
+    let lines: Vec<_> = lines.collect();
+    let results = lines.iter().filter(|words| words.get(1) == Some(&"="));
+    let definitions: HashMap<_, _> = results.map(|words| (words[0], &words[2..])).collect();
     let literal = |id: &str| definitions[id].last().unwrap().trim_matches('"');
     let name = |id: &str| literal(definitions[id][4]);
     let (mut line, mut function, mut found) = ("", "", Vec::new());
-    for words in lines.iter().filter(|words| words[2] == "OpExtInst") {
-        match (words[5], &words[6..]) {
-            ("DebugScope" | "23", [scope, ..]) => function = name(scope),
-            ("DebugLine" | "103", [_, first, ..]) => line = literal(first),
-            ("DebugValue" | "29", [variable, value, _, indices @ ..]) => {
+    let mut variables = HashMap::new();
+    for words in &lines {
+        match words[..] {
+            [_, _, "OpExtInst", _, _, "DebugScope" | "23", scope, ..] => function = name(scope),
+            [_, _, "OpExtInst", _, _, "DebugLine" | "103", _, first, ..] => line = literal(first),
+            [_, _, "OpExtInst", _, _, "DebugDeclare" | "28", variable, copy, _] => {
+                _ = variables.insert(copy, name(variable))
+            }
+            ["OpStore", pointer, value] => {
+                let (copy, indices) = match definitions[pointer] {
+                    ["OpAccessChain", _, copy, indices @ ..] => (*copy, indices),
+                    _ => (pointer, &[][..]),
+                };
                 let indices: String = indices.iter().map(|index| format!("[{}]", literal(index))).collect();
-                found.push(format!(
-                    "{line} {function}: {}{indices} = {}",
-                    name(variable),
-                    definitions[value][0]
-                ));
+                let describe =
+                    |name| format!("{line} {function}: {name}{indices} = {}", definitions[value][0]);
+                found.extend(variables.get(copy).map(describe));
             }
             _ => {}
         }
@@ -52,6 +59,7 @@ fn each_assignment_has_its_line_its_function_and_its_variable() {
     for wanted in [
         "9 main: light[0][1] = OpCompositeExtract",
         "9 main: light[1] = OpConstant",
+        "3 shade: light[0][0] = OpCompositeExtract",
         "3 shade: gain = OpPhi",
         "4 shade: bright = OpFMul",
         "11 main: sum = OpFAdd",
