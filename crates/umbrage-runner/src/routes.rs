@@ -10,7 +10,7 @@ use umbrage::{
     Sources, Target,
 };
 use umbrage_base::HlslVersion;
-use umbrage_interface::Conventions;
+use umbrage_interface::{BufferLayout, Conventions};
 
 use crate::gpu::Shader;
 use crate::{CompilerRefusal, ScriptCompiler, ScriptJob};
@@ -42,7 +42,9 @@ impl ScriptCompiler for Umbrage<'_> {
             None => compile(job, options)?,
         })?;
         if self.validate {
-            validate(&shader.spirv, umbrage::Environment::default()).map_err(CompilerRefusal::fault)?;
+            let is_scalar = options.vulkan.layout == Some(BufferLayout::Scalar);
+            let flag = is_scalar.then_some("--scalar-block-layout");
+            validate_with(&shader.spirv, Default::default(), flag).map_err(CompilerRefusal::fault)?;
         }
         Ok(shader)
     }
@@ -94,6 +96,8 @@ fn options(job: &ScriptJob, target: Target) -> Options<'static> {
     // A script names its resources by their registers, and expects Direct3D's layouts and values unless it says otherwise.
     options.vulkan.conventions =
         Some(if has("-fvk-conventions=dxc") { Conventions::Dxc } else { Conventions::Direct3d });
+    options.vulkan.layout =
+        job.flags.iter().find_map(|flag| BufferLayout::from_name(flag.strip_prefix("--layout ")?));
     options
 }
 
@@ -147,10 +151,15 @@ fn guarded<T>(compile: impl FnOnce() -> RouteResult<T>) -> RouteResult<T> {
 
 /// Runs `spirv-val`, which must be on the path.
 pub fn validate(spirv: &[u32], environment: umbrage::Environment) -> Result<(), String> {
+    validate_with(spirv, environment, None)
+}
+
+fn validate_with(spirv: &[u32], environment: umbrage::Environment, flag: Option<&str>) -> Result<(), String> {
     let run = || {
         let mut command = Command::new("spirv-val");
         command
             .args(["--target-env", environment.under(Conventions::Direct3d).name(), "-"])
+            .args(flag)
             .stdin(Stdio::piped())
             .stderr(Stdio::piped());
         let mut child = command.spawn()?;

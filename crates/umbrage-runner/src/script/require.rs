@@ -6,12 +6,15 @@ use crate::gpu::{Feature, Gpu, TexelFormat};
 use crate::{ModelRange, ModelVersion};
 
 const BACKWARD_COMPATIBILITY: &str = "-Gec";
-const OPTIONS: [(&str, &str); 9] = [
+const OPTIONS: [(&str, &str); 12] = [
     ("row-major", "-Zpr"),
     ("column-major", "-Zpc"),
     ("backcompat", BACKWARD_COMPATIBILITY),
     ("unbounded-descriptor-arrays", "-enable_unbounded_descriptor_tables"),
     ("dxc-conventions", "-fvk-conventions=dxc"),
+    ("relaxed-layout", "--layout relaxed"),
+    ("gl-layout", "--layout gl"),
+    ("scalar-layout", "--layout scalar"),
     ("hlsl-2016", "-HV 2016"),
     ("hlsl-2018", "-HV 2018"),
     ("hlsl-2021", "-HV 2021"),
