@@ -124,6 +124,8 @@ rules! {
 
     /// The attributes `[[vk::...]]`, `SubpassLoad`, and a `register` with only a space.
     Vulkan: Extended;
+    /// Those attributes say nothing, as to DXC when it writes DXIL.
+    IgnoredVulkan: OnRequest;
     /// The parts of C's preprocessor that FXC lacks, such as variadic macros.
     WholePreprocessor: Extended;
     /// `continue` inside a `switch`.

@@ -4,6 +4,7 @@
 //! | job | start at |
 //! | --- | --- |
 //! | byte code to VSIR | [`read`] |
+//! | VSIR to byte code | [`write()`] |
 //! | reflection | [`reflect`] |
 //! | listings | [`list`] |
 //!
@@ -29,6 +30,7 @@ mod list;
 mod model_5;
 mod opcodes;
 mod read;
+mod write;
 
 pub use chunks::Chunk;
 pub use list::list;
@@ -36,3 +38,4 @@ pub use read::{Options, read, reflect};
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
+pub use write::{ValidatorVersion, WriteOptions, WrittenChunks, write};

@@ -1,22 +1,71 @@
 //! The operations that a call to `dx.op` names by its first argument.
 
-macro_rules! opcodes {
-    ($($code:literal $name:ident $arguments:literal,)+) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum DxilOpcode { $($name),+ }
+use umbrage_vsir::Barrier;
 
-        /// By code, with the number of arguments that follow it.
-        static OPCODES: [Option<(DxilOpcode, u8)>; 256] = {
-            let mut all = [None; 256];
-            $(all[$code] = Some((DxilOpcode::$name, $arguments));)+
+/// The bits of a barrier's mode, from the lowest.
+pub(crate) const FENCES: [Barrier; 4] =
+    [Barrier::THREADS, Barrier::DEVICE_VIEWS, Barrier::GROUP_VIEWS, Barrier::SHARED_MEMORY];
+
+/// What a call may do, which LLVM's attributes on its function say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CallBehaviour {
+    Pure,
+    Reads,
+    Effect,
+    /// An effect that no pass may copy.
+    Barrier,
+}
+
+/// What the operations that share a function have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct OperationClass {
+    /// Follows `dx.op.` in the function's name.
+    pub name: &'static str,
+    /// The result, a colon, and the parameters after the opcode, each a letter:
+    ///
+    /// | letters | types |
+    /// | --- | --- |
+    /// | `v`, `T` | void, and the overload |
+    /// | `1`, `b`, `s`, `i`, `l` | integers of 1, 8, 16, 32 and 64 bits |
+    /// | `H`, `f`, `d` | floats of 16, 32 and 64 bits |
+    /// | `h`, `B`, `p` | a handle, a binding, and the properties of a resource |
+    /// | `R`, `C`, `V` | of the overload: four with a status, a row of a constant buffer, and four |
+    /// | `D`, `P`, `S`, `2`, `4`, `c` | dimensions, a sample's position, a double's words, two words, four, and one with a carry |
+    pub signature: &'static str,
+    pub behaviour: CallBehaviour,
+}
+
+impl OperationClass {
+    pub(crate) fn has_overloads(self) -> bool {
+        self.signature.contains(['T', 'R', 'C', 'V'])
+    }
+}
+
+macro_rules! opcodes {
+    ($($class:literal $signature:literal $behaviour:ident: $($code:literal $name:ident),+;)+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum DxilOpcode { $($($name = $code,)+)+ }
+
+        /// By code.
+        static OPCODES: [Option<(DxilOpcode, OperationClass)>; 258] = {
+            let mut all = [None; 258];
+            $(
+                let class = OperationClass { name: $class, signature: $signature, behaviour: CallBehaviour::$behaviour };
+                $(all[$code] = Some((DxilOpcode::$name, class));)+
+            )+
             all
         };
     };
 }
 
 impl DxilOpcode {
+    /// With the number of arguments that follow the code.
     pub(crate) fn from_code(code: u32) -> Option<(Self, usize)> {
-        OPCODES.get(code as usize).copied().flatten().map(|(opcode, count)| (opcode, count.into()))
+        OPCODES.get(code as usize)?.map(|(opcode, class)| (opcode, class.signature.len() - "T:".len()))
+    }
+
+    pub(crate) fn class(self) -> OperationClass {
+        OPCODES[self as usize].expect("the table has every opcode").1
     }
 
     /// What an operation that has no [`Opcode`] belongs to.
@@ -33,34 +82,122 @@ impl DxilOpcode {
 }
 
 opcodes! {
-    4 LoadInput 4, 5 StoreOutput 4, 6 FAbs 1, 7 Saturate 1, 8 IsNaN 1, 9 IsInf 1, 10 IsFinite 1, 11 IsNormal 1,
-    12 Cos 1, 13 Sin 1, 14 Tan 1, 15 Acos 1, 16 Asin 1, 17 Atan 1, 18 Hcos 1, 19 Hsin 1, 20 Htan 1, 21 Exp 1,
-    22 Frc 1, 23 Log 1, 24 Sqrt 1, 25 Rsqrt 1, 26 RoundEven 1, 27 RoundDown 1, 28 RoundUp 1, 29 RoundToZero 1,
-    30 Bfrev 1, 31 Countbits 1, 32 FirstbitLo 1, 33 FirstbitHi 1, 34 FirstbitSHi 1, 35 FMax 2, 36 FMin 2,
-    37 IMax 2, 38 IMin 2, 39 UMax 2, 40 UMin 2, 41 IMul 2, 42 UMul 2, 43 UDiv 2, 44 UAddc 2, 45 USubb 2,
-    46 FMad 3, 47 Fma 3, 48 IMad 3, 49 UMad 3, 50 Msad 3, 51 Ibfe 3, 52 Ubfe 3, 53 Bfi 4, 54 Dot2 4, 55 Dot3 6,
-    56 Dot4 8, 57 CreateHandle 4, 58 CBufferLoad 3, 59 CBufferLoadLegacy 2, 60 Sample 10, 61 SampleBias 11,
-    62 SampleLevel 10, 63 SampleGrad 16, 64 SampleCmp 11, 65 SampleCmpLevelZero 10, 66 TextureLoad 8,
-    67 TextureStore 9, 68 BufferLoad 3, 69 BufferStore 8, 70 BufferUpdateCounter 2, 71 CheckAccessFullyMapped 1,
-    72 GetDimensions 2, 73 TextureGather 9, 74 TextureGatherCmp 10, 75 Texture2DMSGetSamplePosition 2,
-    76 RenderTargetGetSamplePosition 1, 77 RenderTargetGetSampleCount 0, 78 AtomicBinOp 6,
-    79 AtomicCompareExchange 6, 80 Barrier 1, 81 CalculateLOD 6, 82 Discard 1, 83 DerivCoarseX 1,
-    84 DerivCoarseY 1, 85 DerivFineX 1, 86 DerivFineY 1, 87 EvalSnapped 5, 88 EvalSampleIndex 4,
-    89 EvalCentroid 3, 90 SampleIndex 0, 91 Coverage 0, 92 InnerCoverage 0, 93 ThreadId 1, 94 GroupId 1,
-    95 ThreadIdInGroup 1, 96 FlattenedThreadIdInGroup 0, 97 EmitStream 1, 98 CutStream 1, 99 EmitThenCutStream 1,
-    100 GSInstanceID 0, 101 MakeDouble 2, 102 SplitDouble 1, 103 LoadOutputControlPoint 4,
-    104 LoadPatchConstant 3, 105 DomainLocation 1, 106 StorePatchConstant 4, 107 OutputControlPointID 0,
-    108 PrimitiveID 0, 109 CycleCounterLegacy 0, 110 WaveIsFirstLane 0, 111 WaveGetLaneIndex 0,
-    112 WaveGetLaneCount 0, 113 WaveAnyTrue 1, 114 WaveAllTrue 1, 115 WaveActiveAllEqual 1,
-    116 WaveActiveBallot 1, 117 WaveReadLaneAt 2, 118 WaveReadLaneFirst 1, 119 WaveActiveOp 3,
-    120 WaveActiveBit 2, 121 WavePrefixOp 3, 122 QuadReadLaneAt 2, 123 QuadOp 2, 124 BitcastI16toF16 1,
-    125 BitcastF16toI16 1, 126 BitcastI32toF32 1, 127 BitcastF32toI32 1, 128 BitcastI64toF64 1,
-    129 BitcastF64toI64 1, 130 LegacyF32ToF16 1, 131 LegacyF16ToF32 1, 132 LegacyDoubleToFloat 1,
-    133 LegacyDoubleToSInt32 1, 134 LegacyDoubleToUInt32 1, 135 WaveAllBitCount 1, 136 WavePrefixBitCount 1,
-    137 AttributeAtVertex 4, 138 ViewID 0, 139 RawBufferLoad 5, 140 RawBufferStore 9, 162 Dot2AddHalf 5,
-    163 Dot4AddI8Packed 3, 164 Dot4AddU8Packed 3, 165 WaveMatch 1, 166 WaveMultiPrefixOp 7,
-    167 WaveMultiPrefixBitCount 5, 216 AnnotateHandle 2, 217 CreateHandleFromBinding 3,
-    218 CreateHandleFromHeap 3, 219 Unpack4x8 2, 220 Pack4x8 5, 221 IsHelperLane 0, 222 QuadVote 2,
-    223 TextureGatherRaw 8, 224 SampleCmpLevel 11, 225 TextureStoreSample 10, 244 BarrierByMemoryType 2,
-    245 BarrierByMemoryHandle 2, 254 SampleCmpGrad 17, 255 SampleCmpBias 12,
+    "loadInput" "T:iibi" Pure: 4 LoadInput;
+    "storeOutput" "v:iibT" Effect: 5 StoreOutput;
+    "unary" "T:T" Pure: 6 FAbs, 7 Saturate;
+    "isSpecialFloat" "1:T" Pure: 8 IsNaN, 9 IsInf, 10 IsFinite, 11 IsNormal;
+    "unary" "T:T" Pure: 12 Cos, 13 Sin, 14 Tan, 15 Acos, 16 Asin, 17 Atan, 18 Hcos, 19 Hsin, 20 Htan,
+        21 Exp, 22 Frc, 23 Log, 24 Sqrt, 25 Rsqrt, 26 RoundEven, 27 RoundDown, 28 RoundUp, 29 RoundToZero,
+        30 Bfrev;
+    "unaryBits" "i:T" Pure: 31 Countbits, 32 FirstbitLo, 33 FirstbitHi, 34 FirstbitSHi;
+    "binary" "T:TT" Pure: 35 FMax, 36 FMin, 37 IMax, 38 IMin, 39 UMax, 40 UMin;
+    "binaryWithTwoOuts" "2:TT" Pure: 41 IMul, 42 UMul, 43 UDiv;
+    "binaryWithCarryOrBorrow" "c:TT" Pure: 44 UAddc, 45 USubb;
+    "tertiary" "T:TTT" Pure: 46 FMad, 47 Fma, 48 IMad, 49 UMad, 50 Msad, 51 Ibfe, 52 Ubfe;
+    "quaternary" "T:TTTT" Pure: 53 Bfi;
+    "dot2" "T:TTTT" Pure: 54 Dot2;
+    "dot3" "T:TTTTTT" Pure: 55 Dot3;
+    "dot4" "T:TTTTTTTT" Pure: 56 Dot4;
+    "createHandle" "h:bii1" Reads: 57 CreateHandle;
+    "cbufferLoad" "T:hii" Reads: 58 CBufferLoad;
+    "cbufferLoadLegacy" "C:hi" Reads: 59 CBufferLoadLegacy;
+    "sample" "R:hhffffiiif" Reads: 60 Sample;
+    "sampleBias" "R:hhffffiiiff" Reads: 61 SampleBias;
+    "sampleLevel" "R:hhffffiiif" Reads: 62 SampleLevel;
+    "sampleGrad" "R:hhffffiiifffffff" Reads: 63 SampleGrad;
+    "sampleCmp" "R:hhffffiiiff" Reads: 64 SampleCmp;
+    "sampleCmpLevelZero" "R:hhffffiiif" Reads: 65 SampleCmpLevelZero;
+    "textureLoad" "R:hiiiiiii" Reads: 66 TextureLoad;
+    "textureStore" "v:hiiiTTTTb" Effect: 67 TextureStore;
+    "bufferLoad" "R:hii" Reads: 68 BufferLoad;
+    "bufferStore" "v:hiiTTTTb" Effect: 69 BufferStore;
+    "bufferUpdateCounter" "i:hb" Effect: 70 BufferUpdateCounter;
+    "checkAccessFullyMapped" "1:T" Reads: 71 CheckAccessFullyMapped;
+    "getDimensions" "D:hi" Reads: 72 GetDimensions;
+    "textureGather" "R:hhffffiii" Reads: 73 TextureGather;
+    "textureGatherCmp" "R:hhffffiiif" Reads: 74 TextureGatherCmp;
+    "texture2DMSGetSamplePosition" "P:hi" Reads: 75 Texture2DMSGetSamplePosition;
+    "renderTargetGetSamplePosition" "P:i" Reads: 76 RenderTargetGetSamplePosition;
+    "renderTargetGetSampleCount" "i:" Reads: 77 RenderTargetGetSampleCount;
+    "atomicBinOp" "T:hiiiiT" Effect: 78 AtomicBinOp;
+    "atomicCompareExchange" "T:hiiiTT" Effect: 79 AtomicCompareExchange;
+    "barrier" "v:i" Barrier: 80 Barrier;
+    "calculateLOD" "T:hhTTT1" Reads: 81 CalculateLOD;
+    "discard" "v:1" Effect: 82 Discard;
+    "unary" "T:T" Pure: 83 DerivCoarseX, 84 DerivCoarseY, 85 DerivFineX, 86 DerivFineY;
+    "evalSnapped" "T:iibii" Pure: 87 EvalSnapped;
+    "evalSampleIndex" "T:iibi" Pure: 88 EvalSampleIndex;
+    "evalCentroid" "T:iib" Pure: 89 EvalCentroid;
+    "sampleIndex" "T:" Pure: 90 SampleIndex;
+    "coverage" "T:" Pure: 91 Coverage;
+    "innerCoverage" "T:" Pure: 92 InnerCoverage;
+    "threadId" "T:i" Pure: 93 ThreadId;
+    "groupId" "T:i" Pure: 94 GroupId;
+    "threadIdInGroup" "T:i" Pure: 95 ThreadIdInGroup;
+    "flattenedThreadIdInGroup" "T:" Pure: 96 FlattenedThreadIdInGroup;
+    "emitStream" "v:b" Effect: 97 EmitStream;
+    "cutStream" "v:b" Effect: 98 CutStream;
+    "emitThenCutStream" "v:b" Effect: 99 EmitThenCutStream;
+    "gsInstanceID" "T:" Pure: 100 GSInstanceID;
+    "makeDouble" "T:ii" Pure: 101 MakeDouble;
+    "splitDouble" "S:T" Pure: 102 SplitDouble;
+    "loadOutputControlPoint" "T:iibi" Pure: 103 LoadOutputControlPoint;
+    "loadPatchConstant" "T:iib" Pure: 104 LoadPatchConstant;
+    "domainLocation" "T:b" Pure: 105 DomainLocation;
+    "storePatchConstant" "v:iibT" Effect: 106 StorePatchConstant;
+    "outputControlPointID" "T:" Pure: 107 OutputControlPointID;
+    "primitiveID" "T:" Pure: 108 PrimitiveID;
+    "cycleCounterLegacy" "2:" Effect: 109 CycleCounterLegacy;
+    "waveIsFirstLane" "1:" Effect: 110 WaveIsFirstLane;
+    "waveGetLaneIndex" "i:" Reads: 111 WaveGetLaneIndex;
+    "waveGetLaneCount" "i:" Pure: 112 WaveGetLaneCount;
+    "waveAnyTrue" "1:1" Effect: 113 WaveAnyTrue;
+    "waveAllTrue" "1:1" Effect: 114 WaveAllTrue;
+    "waveActiveAllEqual" "1:T" Effect: 115 WaveActiveAllEqual;
+    "waveActiveBallot" "4:1" Effect: 116 WaveActiveBallot;
+    "waveReadLaneAt" "T:Ti" Effect: 117 WaveReadLaneAt;
+    "waveReadLaneFirst" "T:T" Effect: 118 WaveReadLaneFirst;
+    "waveActiveOp" "T:Tbb" Effect: 119 WaveActiveOp;
+    "waveActiveBit" "T:Tb" Effect: 120 WaveActiveBit;
+    "wavePrefixOp" "T:Tbb" Effect: 121 WavePrefixOp;
+    "quadReadLaneAt" "T:Ti" Effect: 122 QuadReadLaneAt;
+    "quadOp" "T:Tb" Effect: 123 QuadOp;
+    "bitcastI16toF16" "H:s" Pure: 124 BitcastI16toF16;
+    "bitcastF16toI16" "s:H" Pure: 125 BitcastF16toI16;
+    "bitcastI32toF32" "f:i" Pure: 126 BitcastI32toF32;
+    "bitcastF32toI32" "i:f" Pure: 127 BitcastF32toI32;
+    "bitcastI64toF64" "d:l" Pure: 128 BitcastI64toF64;
+    "bitcastF64toI64" "l:d" Pure: 129 BitcastF64toI64;
+    "legacyF32ToF16" "i:f" Pure: 130 LegacyF32ToF16;
+    "legacyF16ToF32" "f:i" Pure: 131 LegacyF16ToF32;
+    "legacyDoubleToFloat" "f:d" Pure: 132 LegacyDoubleToFloat;
+    "legacyDoubleToSInt32" "i:d" Pure: 133 LegacyDoubleToSInt32;
+    "legacyDoubleToUInt32" "i:d" Pure: 134 LegacyDoubleToUInt32;
+    "waveAllOp" "i:1" Effect: 135 WaveAllBitCount;
+    "wavePrefixOp" "i:1" Effect: 136 WavePrefixBitCount;
+    "attributeAtVertex" "T:iibb" Pure: 137 AttributeAtVertex;
+    "viewID" "T:" Pure: 138 ViewID;
+    "rawBufferLoad" "R:hiibi" Reads: 139 RawBufferLoad;
+    "rawBufferStore" "v:hiiTTTTbi" Effect: 140 RawBufferStore;
+    "dot2AddHalf" "T:THHHH" Pure: 162 Dot2AddHalf;
+    "dot4AddPacked" "T:Tii" Pure: 163 Dot4AddI8Packed, 164 Dot4AddU8Packed;
+    "waveMatch" "4:T" Effect: 165 WaveMatch;
+    "waveMultiPrefixOp" "T:Tiiiibb" Effect: 166 WaveMultiPrefixOp;
+    "waveMultiPrefixBitCount" "i:1iiii" Effect: 167 WaveMultiPrefixBitCount;
+    "annotateHandle" "h:hp" Pure: 216 AnnotateHandle;
+    "createHandleFromBinding" "h:Bi1" Pure: 217 CreateHandleFromBinding;
+    "createHandleFromHeap" "h:i11" Pure: 218 CreateHandleFromHeap;
+    "unpack4x8" "V:bi" Pure: 219 Unpack4x8;
+    "pack4x8" "i:bTTTT" Pure: 220 Pack4x8;
+    "isHelperLane" "T:" Reads: 221 IsHelperLane;
+    "quadVote" "T:1b" Effect: 222 QuadVote;
+    "textureGatherRaw" "R:hhffffii" Reads: 223 TextureGatherRaw;
+    "sampleCmpLevel" "R:hhffffiiiff" Reads: 224 SampleCmpLevel;
+    "textureStoreSample" "v:hiiiTTTTbi" Effect: 225 TextureStoreSample;
+    "barrierByMemoryType" "v:ii" Barrier: 244 BarrierByMemoryType;
+    "barrierByMemoryHandle" "v:hi" Barrier: 245 BarrierByMemoryHandle;
+    "sampleCmpGrad" "R:hhffffiiiffffffff" Reads: 254 SampleCmpGrad;
+    "sampleCmpBias" "R:hhffffiiifff" Reads: 255 SampleCmpBias;
+    "startVertexLocation" "T:" Pure: 256 StartVertexLocation;
+    "startInstanceLocation" "T:" Pure: 257 StartInstanceLocation;
 }

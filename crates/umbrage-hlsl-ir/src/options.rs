@@ -74,6 +74,11 @@ impl Options {
         self.vulkan.map_or(Conventions::Direct3d, |vulkan| vulkan.conventions_at(self.profile.model))
     }
 
+    /// Whether registers, layouts and signatures are those that DXC gives a shader for Direct3D 12.
+    pub(crate) fn has_dxil_interface(&self) -> bool {
+        self.vulkan.is_none() && self.profile.model >= Model::V6_0
+    }
+
     /// FXC's defaults, for byte code.
     pub fn new(profile: Profile) -> Self {
         Self {
@@ -119,7 +124,7 @@ impl Options {
             (BufferLayout::OpenGl, _) => Layout::Aligned(aligned(false)),
             (BufferLayout::Scalar, _) | (_, BufferUse::Structured) => Layout::Packed,
             (_, BufferUse::PushConstants) if is_dxc => Layout::Packed,
-            _ if is_dxc => Layout::MixedRows,
+            _ if is_dxc || self.has_dxil_interface() => Layout::MixedRows,
             _ => Layout::Rows,
         }
     }

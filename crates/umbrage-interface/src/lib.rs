@@ -17,6 +17,7 @@ mod block;
 mod buffer;
 mod linkage;
 mod locations;
+mod packing;
 mod resource;
 mod signature;
 mod state;

@@ -192,6 +192,8 @@ pub struct Resource {
     pub dimension: Dimension,
     /// What reading a texel gives.
     pub texel: TexelType,
+    /// The scalar that the source declared a texel with, if that is known, and else `Void`.
+    pub texel_scalar: crate::BaseType,
     /// The 32-bit channels of a texel that the source declared, 1 to 4; 0 without texels.
     pub channels: u8,
     /// The declared samples of a multisampled texture, or 0.
@@ -226,6 +228,7 @@ impl Resource {
             kind,
             dimension: Dimension::None,
             texel: TexelType::None,
+            texel_scalar: crate::BaseType::Void,
             channels: 0,
             samples: 0,
             stride: 0,

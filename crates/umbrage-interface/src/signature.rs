@@ -84,6 +84,8 @@ pub struct Element {
     pub semantic: String,
     /// The semantic index: the 1 of `TEXCOORD1`.
     pub index: u32,
+    /// In DXIL, which row of an array or a matrix it is. The other rows are its neighbours in the signature.
+    pub row: u8,
     /// [`SystemValue::None`] for a semantic of the user's own.
     pub system_value: SystemValue,
     /// The type of each component.

@@ -95,5 +95,7 @@ bitflags::bitflags! {
         const WAVES_INCLUDE_HELPERS = 1 << 7;
         /// A domain shader's source has a hull shader that makes points.
         const MAY_MAKE_POINTS = 1 << 8;
+        /// In DXIL, what has less than full precision has just 16 bits.
+        const NATIVE_16_BITS = 1 << 9;
     }
 }

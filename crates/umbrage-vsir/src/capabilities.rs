@@ -40,6 +40,8 @@ pub struct Capabilities {
     pub reciprocals: bool,
     /// So are the tangent, and the inverse and hyperbolic functions.
     pub trigonometry: bool,
+    /// So is signed division.
+    pub signed_division: bool,
     /// Derivatives are either coarse or fine.
     pub coarse_derivatives: bool,
     /// The runtime computes `noise`, as that of a texture shader does.
@@ -47,7 +49,7 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// Everything, as for folding constants.
+    /// All that every target has at its best, as for folding constants.
     pub const ALL: Self = Self {
         branching: Branching::Dynamic,
         free_loops: true,
@@ -66,6 +68,7 @@ impl Capabilities {
         cheap_powers: true,
         reciprocals: true,
         trigonometry: true,
+        signed_division: false,
         coarse_derivatives: true,
         noise: false,
     };
@@ -102,6 +105,11 @@ impl Capabilities {
             cheap_selects: is_d3dbc && stage == Stage::Pixel,
             ..Self::of_model(model)
         }
+    }
+
+    /// DXIL, the byte code of model 6.
+    pub fn dxil(profile: Profile) -> Self {
+        Self { unlimited_resources: false, signed_division: true, ..Self::spirv(profile) }
     }
 
     /// SPIR-V for Vulkan.

@@ -50,7 +50,7 @@ fn generate(
 ) -> Result<Output, Diagnostic> {
     refuse_effect(code)?;
     if d3dbc::recognises(code) {
-        if options.target == Target::Dxbc {
+        if options.target.is_direct3d() {
             return Err(Diagnostic::unsupported(
                 Span::NONE,
                 "translating byte code of models 1 to 3 to byte code",
@@ -59,12 +59,13 @@ fn generate(
         let program = d3dbc::read(code, options)?;
         return back_end::write(program, back_end::Extras::default(), options, sources);
     }
-    let (container, is_to_dxbc) = (open(code, options)?, options.target == Target::Dxbc);
+    let (container, is_to_byte_code) = (open(code, options)?, options.target.is_direct3d());
     let root_signature =
-        container.chunk(b"RTS0").filter(|_| is_to_dxbc).map(RootSignature::read).transpose()?;
+        container.chunk(b"RTS0").filter(|_| is_to_byte_code).map(RootSignature::read).transpose()?;
     let is_dxil = dxil::recognises(&container);
     let purpose = match options.target {
         Target::Dxbc => ReadFor::ByteCode,
+        Target::Dxil => ReadFor::Reflection,
         _ if options.debug => ReadFor::Reflection,
         _ => ReadFor::Code,
     };
@@ -72,7 +73,7 @@ fn generate(
     trace.verify("read", &program);
     trace.fault.take().map_or(Ok(()), Err)?;
     // The code was optimised when it was compiled, so only a way back to byte code needs the passes.
-    if is_to_dxbc || options.dump_after.is_some() && !is_dxil {
+    if is_to_byte_code || options.dump_after.is_some() && !is_dxil {
         for function in &mut program.functions {
             umbrage_vsir::passes::remove_dead(function);
         }

@@ -1,11 +1,25 @@
-//! DXIL, whose reader takes the chunks of a container.
+//! DXIL, whose reader and writer deal in the chunks of a container.
 
 #![cfg_attr(not(feature = "dxil"), expect(unused_variables))]
 
 use umbrage_base::Diagnostic;
 use umbrage_dxbc::Container;
+use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
 use umbrage_vsir::Program;
+
+use crate::Options;
+
+/// The choices that only DXIL has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DxilOptions {
+    /// `-validator-version`: the 7 of 1.7, for a runtime that knows no later container. With `None`, the latest.
+    pub validator_version: Option<u32>,
+    /// `-Qstrip_reflect`: the names of resources and the variables of buffers are not written.
+    pub strips_reflection: bool,
+    /// `-denorm`: whether arithmetic on 32-bit floats keeps denormals. With `None`, the driver chooses.
+    pub keeps_denormals: Option<bool>,
+}
 
 pub(crate) fn recognises(container: &Container) -> bool {
     container.chunk(b"DXIL").is_some()
@@ -34,4 +48,26 @@ pub(crate) fn list(container: &Container) -> Result<String, Diagnostic> {
 
 pub(crate) fn reflect(container: &Container) -> Result<Interface, Diagnostic> {
     with_feature!("dxil", Ok(umbrage_dxil::reflect(&chunks(container))?))
+}
+
+pub(crate) fn write(
+    program: &mut Program,
+    root_signature: Option<&RootSignature>,
+    options: &Options,
+) -> Result<Vec<u8>, Diagnostic> {
+    with_feature!("dxil", {
+        use umbrage_dxil::{ValidatorVersion, WriteOptions};
+        let root_signature = root_signature.map(RootSignature::to_chunk);
+        let options = WriteOptions {
+            entry_point: options.entry_point,
+            validator: options.dxil.validator_version.map_or(ValidatorVersion::LATEST, ValidatorVersion),
+            strips_reflection: options.dxil.strips_reflection,
+            resources_may_alias: options.resources_may_alias,
+            root_signature: root_signature.as_deref(),
+            ..WriteOptions::default()
+        };
+        let chunks = umbrage_dxil::write(program, &options)?;
+        Ok(Container { chunks: chunks.iter().map(|(tag, bytes)| (*tag, bytes[..].into())).collect() }
+            .to_bytes())
+    })
 }

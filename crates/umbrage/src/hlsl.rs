@@ -4,6 +4,7 @@ use umbrage_base::{Diagnostic, Model, Profile, Severity, Sources, Span, codes};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
+use umbrage_interface::ShaderFlags;
 
 use crate::trace::Trace;
 use crate::{Compilation, FlowControl, HlslVersion, Optimisation, Options, Output, Target, back_end};
@@ -14,10 +15,14 @@ pub fn compile<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
-    if options.profile.model >= Model::V6_0 && options.target == Target::Dxbc {
-        let what =
-            format_args!("DXIL, the byte code of {}, is not written yet; compile to SPIR-V", options.profile);
-        return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
+    match options.target {
+        Target::Dxbc if options.profile.model >= Model::V6_0 => {
+            return compile(source, &Options { target: Target::Dxil, ..options.clone() }, includes);
+        }
+        Target::Dxil if options.profile.model < Model::V6_0 => {
+            return through_dxbc(source, options, includes);
+        }
+        _ => {}
     }
     if options.native_16_bit_types
         && (options.profile.model < Model::V6_2 || options.hlsl_version < HlslVersion::V2018)
@@ -38,6 +43,21 @@ pub fn compile<'a>(
         drop(module);
         write(lowered, options, sources, trace)
     })
+}
+
+/// A shader of an earlier model keeps FXC's language and interface, so its DXIL is made from its byte code.
+fn through_dxbc<'a>(
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> Compilation<'a> {
+    let mut compilation = compile(source, &Options { target: Target::Dxbc, ..options.clone() }, includes);
+    if let Some(output) = compilation.output.take() {
+        let translated = crate::translate(&output.bytes, options);
+        compilation.output = translated.output;
+        compilation.diagnostics.extend(translated.diagnostics);
+    }
+    compilation
 }
 
 /// The `c` registers that `#pragma def` says the host fills for the options' profile, with their values. FXC's code may
@@ -127,7 +147,7 @@ pub(crate) fn lower(
         arguments,
         language: options.language().at(options.profile.model),
         capabilities: options.capabilities(),
-        vulkan: (options.target != Target::Dxbc).then_some(options.vulkan),
+        vulkan: (!options.target.is_direct3d()).then_some(options.vulkan),
         keeps_resource_arrays: false,
         debug_info: options.has_debug_info(),
         register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
@@ -141,12 +161,16 @@ pub(crate) fn lower(
         verify: options.verify,
     };
     let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);
-    let program = umbrage_hlsl_ir::lower(module, entry, &lowering, diagnostics, observe)
+    let mut program = umbrage_hlsl_ir::lower(module, entry, &lowering, diagnostics, observe)
         .ok_or_else(|| diagnostics.pop())?;
+    if let Some(keeps) = options.dxil.keeps_denormals.filter(|_| options.target == Target::Dxil) {
+        program.interface.flags |=
+            if keeps { ShaderFlags::PRESERVE_DENORMALS } else { ShaderFlags::FLUSH_DENORMALS };
+    }
     trace.verify(umbrage_hlsl_ir::Pass::Lower.name(), &program);
     trace.fault.take().map_or(Ok(()), Err)?;
 
-    let attributes = module.functions[entry].attributes.as_ref().filter(|_| options.target == Target::Dxbc);
+    let attributes = module.functions[entry].attributes.as_ref().filter(|_| options.target.is_direct3d());
     let root_signature =
         attributes.and_then(|attributes| attributes.root_signature.as_ref()).map(|(text, span)| {
             let signature = RootSignature::parse(text, options.root_signature_version, *span)?;

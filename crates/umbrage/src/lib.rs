@@ -63,6 +63,7 @@ pub use back_end::Output;
 pub use byte_code::{is_byte_code, load, translate};
 pub use compilation::Compilation;
 pub use d3dbc::load_level_9;
+pub use dxil::DxilOptions;
 #[cfg(feature = "hlsl")]
 pub use effects::{compile_effect, pass_shaders};
 #[cfg(feature = "hlsl")]

@@ -14,12 +14,21 @@ use crate::{Direct3d9Options, FlowControl, Linking, Profile, RootSignatureVersio
 umbrage_base::named_enum! {
     /// What to compile to.
     pub enum Target {
-        /// Direct3D's byte code for the profile: D3DBC for models 1 to 3, and else DXBC.
+        /// Direct3D's byte code for the profile: D3DBC for models 1 to 3, DXBC up to 5.1, and DXIL from 6.0 on.
         Dxbc = "dxbc",
+        /// Direct3D 12's byte code. A shader of model 4 or 5 becomes one of 6.0.
+        Dxil = "dxil",
         /// A module for Vulkan.
         Spirv = "spirv",
         /// The optimised program in VSIR's text form.
         Vsir = "vsir",
+    }
+}
+
+impl Target {
+    /// Whether it is one of Direct3D's byte codes.
+    pub const fn is_direct3d(self) -> bool {
+        matches!(self, Self::Dxbc | Self::Dxil)
     }
 }
 
@@ -102,6 +111,8 @@ pub struct Options<'a> {
     /// For SPIR-V: the environment, the bindings and the like.
     #[cfg(feature = "spirv")]
     pub spirv: crate::SpirvOptions,
+    /// For DXIL: what only its container has.
+    pub dxil: crate::DxilOptions,
     /// For SPIR-V: the fixed-function state to emulate, and what byte code of models 1 to 3 does not say.
     pub direct3d_9: Direct3d9Options,
     /// For SPIR-V: the locations of varyings.
@@ -186,6 +197,7 @@ impl Options<'_> {
             vulkan: VulkanOptions::default(),
             #[cfg(feature = "spirv")]
             spirv: Default::default(),
+            dxil: crate::DxilOptions::default(),
             direct3d_9: Direct3d9Options::default(),
             linking: Linking::default(),
             dump_after: None,
@@ -220,6 +232,7 @@ impl Options<'_> {
         let language = if self.target == Target::Dxbc { language } else { language.extended() };
         let requests = [
             (self.native_16_bit_types && is_dxc, Rule::Native16BitTypes),
+            (self.target == Target::Dxil, Rule::IgnoredVulkan),
             (self.legacy_macro_expansion, Rule::LegacyMacroExpansion),
             (self.writable_uniforms, Rule::WritableUniforms),
             (self.doubles_are_floats && self.profile.model < Model::Level9_0, Rule::DoublesAreFloats),
@@ -231,6 +244,7 @@ impl Options<'_> {
     pub(crate) fn capabilities(&self) -> Capabilities {
         match self.target {
             Target::Dxbc => Capabilities::byte_code(self.profile),
+            Target::Dxil => Capabilities::dxil(self.profile),
             // DXC leaves it to the device how fine a plain derivative is.
             Target::Spirv
                 if self.vulkan.conventions_at(self.profile.model) == crate::interface::Conventions::Dxc =>

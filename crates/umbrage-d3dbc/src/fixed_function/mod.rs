@@ -35,6 +35,7 @@ pub fn varying(semantic: &str, index: u32, register: u32) -> Element {
         interpolation: Interpolation::Linear,
         location: None,
         varying: None,
+        row: 0,
     }
 }
 

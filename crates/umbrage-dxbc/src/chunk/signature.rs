@@ -98,6 +98,7 @@ pub(crate) fn read(tag: &Tag, chunk: Bytes, direction: SignatureDirection) -> Re
             interpolation: Interpolation::Constant,
             location: None,
             varying: None,
+            row: 0,
         })
     };
     collect(chunk.table(at, count, 4 * fields(tag).len(), "a signature")?.map(read_element))

@@ -24,6 +24,13 @@ impl RootSignature {
         out.finish()
     }
 
+    /// The contents of its chunk.
+    pub fn to_chunk(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(256);
+        self.write(&mut ChunkWriter::new(&mut bytes));
+        bytes
+    }
+
     /// The signature in a container, alone or beside a shader.
     pub fn from_container(bytes: &[u8]) -> Result<Self> {
         let chunk = Container::parse(bytes)?.chunk(b"RTS0");

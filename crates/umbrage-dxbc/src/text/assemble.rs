@@ -192,5 +192,6 @@ fn element(row: &str) -> Option<Element> {
         interpolation: Interpolation::Constant,
         location: None,
         varying: None,
+        row: 0,
     })
 }

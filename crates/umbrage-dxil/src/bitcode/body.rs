@@ -6,7 +6,7 @@ use super::{LlvmModule, LlvmTypeId, PoolRange, TypeShape, ValueForm};
 use crate::error::{Error, Result, corrupt};
 
 /// What each takes as operands. They are values, unless this says otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum LlvmOpcode {
     Binary,
     Cast,
@@ -17,7 +17,7 @@ pub(crate) enum LlvmOpcode {
     Extract,
     /// Pairs of a block and a value, sorted.
     Phi,
-    /// A type.
+    /// A type, and in a built body the constant 1.
     Allocate,
     /// A type, the base and the indices.
     Element,
@@ -41,7 +41,7 @@ pub(crate) enum LlvmOpcode {
 #[derive(Clone, Copy)]
 pub(crate) struct LlvmInstruction {
     pub kind: LlvmOpcode,
-    /// LLVM's number for the operation or the predicate.
+    /// LLVM's number for the operation or the predicate. A built load or store has the code of its alignment.
     pub code: u8,
     /// Its arithmetic may not be reordered.
     pub is_precise: bool,
@@ -49,7 +49,7 @@ pub(crate) struct LlvmInstruction {
     /// The number of its result, if it has one.
     pub value: u32,
     pub operands: PoolRange,
-    /// In the container.
+    /// In the container, or for one that was built in the source.
     pub offset: u32,
 }
 
@@ -58,7 +58,7 @@ pub(crate) struct LlvmBody {
     pub instructions: Vec<LlvmInstruction>,
     pub operands: Vec<u32>,
     /// Where each block begins, and where the last one ends.
-    starts: Vec<u32>,
+    pub(super) starts: Vec<u32>,
 }
 
 impl LlvmBody {

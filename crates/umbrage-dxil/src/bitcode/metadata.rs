@@ -18,10 +18,10 @@ pub(crate) enum MetadataItem {
 
 #[derive(Default)]
 pub(crate) struct Metadata {
-    items: Vec<MetadataItem>,
-    members: Vec<u32>,
-    text: Vec<u8>,
-    named: Vec<(PoolRange, PoolRange)>,
+    pub(super) items: Vec<MetadataItem>,
+    pub(super) members: Vec<u32>,
+    pub(super) text: Vec<u8>,
+    pub(super) named: Vec<(PoolRange, PoolRange)>,
     /// The block that names the kinds of attachment, which few shaders need.
     pub(super) kinds: Option<Heading>,
     /// Of its block in the container.

@@ -9,7 +9,7 @@ pub(crate) type LlvmTypeId = u32;
 /// Types inside each other.
 const NESTING: u8 = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TypeShape {
     Void,
     Integer(u32),
@@ -45,8 +45,8 @@ pub(crate) struct LlvmType {
 #[derive(Default)]
 pub(crate) struct TypeTable {
     all: Vec<LlvmType>,
-    lists: Vec<LlvmTypeId>,
-    names: Vec<u8>,
+    pub(super) lists: Vec<LlvmTypeId>,
+    pub(super) names: Vec<u8>,
     /// For the results that have no type in the table. No code needs to know what a pointer points to.
     pub void: LlvmTypeId,
     pub boolean: LlvmTypeId,
@@ -114,7 +114,7 @@ impl TypeTable {
         Ok(types)
     }
 
-    fn add(&mut self, shape: TypeShape, parts: PoolRange) -> LlvmTypeId {
+    pub(super) fn add(&mut self, shape: TypeShape, parts: PoolRange) -> LlvmTypeId {
         let has_wide = matches!(shape, TypeShape::Double | TypeShape::Integer(33..));
         let mut ty = LlvmType { shape, scalars: 1, leaf: self.len(), is_uniform: true, has_wide, depth: 0 };
         let parts = parts.of(&self.lists).iter().map(|&part| &self.all[part as usize]);
@@ -141,6 +141,11 @@ impl TypeTable {
 
     pub(crate) fn list(&self, run: PoolRange) -> &[LlvmTypeId] {
         run.of(&self.lists)
+    }
+
+    /// The result and the parameters of a function's type.
+    pub(crate) fn signature(&self, id: LlvmTypeId) -> PoolRange {
+        if let TypeShape::Function(signature) = self[id].shape { signature } else { PoolRange::default() }
     }
 
     /// Those of a struct.

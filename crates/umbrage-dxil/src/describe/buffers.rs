@@ -11,11 +11,11 @@ use crate::error::Result;
 const MOST_BYTES: usize = 1 << 24;
 
 /// The tags of a field's annotation.
-const MATRIX: u32 = 2;
-const OFFSET: u32 = 3;
-const NAME: u32 = 6;
-const COMPONENT: u32 = 7;
-const USED: u32 = 9;
+pub(crate) const MATRIX: u32 = 2;
+pub(crate) const OFFSET: u32 = 3;
+pub(crate) const NAME: u32 = 6;
+pub(crate) const COMPONENT: u32 = 7;
+pub(crate) const USED: u32 = 9;
 
 pub(super) fn add(module: &LlvmModule, interface: &mut Interface) -> Result<()> {
     let (lists, mut named) = (module.named("dx.resources").at(0), Vec::new());

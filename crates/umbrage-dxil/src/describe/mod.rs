@@ -1,8 +1,8 @@
 //! What the metadata says of a shader: its entry points, stage state, signatures and resources.
 
-mod buffers;
-mod resources;
-mod signatures;
+pub(crate) mod buffers;
+pub(crate) mod resources;
+pub(crate) mod signatures;
 
 use umbrage_base::{Profile, Stage};
 use umbrage_interface::*;
@@ -57,6 +57,7 @@ pub(crate) fn describe(module: &LlvmModule, profile: Profile) -> Result<ShaderMe
         return Err(module.error("the entry point has no code"));
     }
     let has_native_16_bits = flags >> 23 & 1 != 0;
+    interface.flags.set(ShaderFlags::NATIVE_16_BITS, has_native_16_bits);
     let (mut rows, domain) = (<[Vec<ElementRows>; 3]>::default(), interface.state.domain);
     let signatures = [&mut interface.inputs, &mut interface.outputs, &mut interface.patch_constants];
     for (index, (elements, rows)) in signatures.into_iter().zip(&mut rows).enumerate() {

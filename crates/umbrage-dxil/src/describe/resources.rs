@@ -9,12 +9,18 @@ const MOST_UNIFORM_BYTES: u32 = 1 << 16;
 const MOST_STRIDE: u32 = 1 << 16;
 const MOST_RESOURCES: usize = 1 << 14;
 
+/// DXIL's kinds of texture, which it counts from 1.
+pub(crate) const DIMENSIONS: [Dimension; 10] = {
+    use Dimension::*;
+    [D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray, Buffer]
+};
+
 /// DXIL's kinds of resource that are not textures.
-const RAW: u32 = 11;
-const STRUCTURED: u32 = 12;
-const CONSTANT_BUFFER: u32 = 13;
-const SAMPLER: u32 = 14;
-const TEXTURE_BUFFER: u32 = 15;
+pub(crate) const RAW: u32 = 11;
+pub(crate) const STRUCTURED: u32 = 12;
+pub(crate) const CONSTANT_BUFFER: u32 = 13;
+pub(crate) const SAMPLER: u32 = 14;
+pub(crate) const TEXTURE_BUFFER: u32 = 15;
 
 #[derive(Default)]
 struct ResourceBits {
@@ -27,8 +33,6 @@ struct ResourceBits {
 fn resource(kind: u32, bits: ResourceBits, detail: u32, offset: usize) -> Result<Resource> {
     let ResourceBits { is_uav, is_special } = bits;
     use Dimension::*;
-    const DIMENSIONS: [Dimension; 10] =
-        [D1, D2, D2Multisampled, D3, Cube, D1Array, D2Array, D2MultisampledArray, CubeArray, Buffer];
     let mut resource = Resource::new("", ResourceKind::Sampler);
     resource.kind = match kind {
         3 | 8 if is_uav => return Err(Error::unsupported(offset, "a multisampled view, of model 6.7")),

@@ -15,33 +15,67 @@ pub(crate) struct ElementRows {
     pub count: u32,
 }
 
+/// How DXIL spells a system value.
+pub(crate) struct SystemValueCodes {
+    pub value: SystemValue,
+    pub name: &'static str,
+    /// Its number in the metadata, and that in a signature's chunk.
+    pub kind: u8,
+    pub in_chunk: u8,
+}
+
+macro_rules! system_values {
+    ($($value:ident $name:literal $kind:literal $in_chunk:literal;)+) => {
+        pub(crate) const SYSTEM_VALUES: &[SystemValueCodes] =
+            &[$(SystemValueCodes { value: SystemValue::$value, name: $name, kind: $kind, in_chunk: $in_chunk }),+];
+    };
+}
+
+system_values! {
+    VertexId "SV_VertexID" 1 6;
+    InstanceId "SV_InstanceID" 2 8;
+    Position "SV_Position" 3 1;
+    RenderTargetArrayIndex "SV_RenderTargetArrayIndex" 4 4;
+    ViewportArrayIndex "SV_ViewportArrayIndex" 5 5;
+    ClipDistance "SV_ClipDistance" 6 2;
+    CullDistance "SV_CullDistance" 7 3;
+    PrimitiveId "SV_PrimitiveID" 10 7;
+    SampleIndex "SV_SampleIndex" 12 10;
+    IsFrontFace "SV_IsFrontFace" 13 9;
+    Coverage "SV_Coverage" 14 66;
+    Target "SV_Target" 16 64;
+    Depth "SV_Depth" 17 65;
+    DepthLessEqual "SV_DepthLessEqual" 18 68;
+    DepthGreaterEqual "SV_DepthGreaterEqual" 19 67;
+    StencilRef "SV_StencilRef" 20 69;
+    QuadEdgeFactor "SV_TessFactor" 25 11;
+    TriangleEdgeFactor "SV_TessFactor" 25 13;
+    LineDetailFactor "SV_TessFactor" 25 15;
+    LineDensityFactor "SV_TessFactor" 25 16;
+    QuadInsideFactor "SV_InsideTessFactor" 26 12;
+    TriangleInsideFactor "SV_InsideTessFactor" 26 14;
+    Barycentrics "SV_Barycentrics" 28 23;
+    ShadingRate "SV_ShadingRate" 29 24;
+}
+
+/// By DXIL's numbers, of which 0 says that there is no mode.
+pub(crate) const INTERPOLATIONS: [Interpolation; 8] = {
+    use Interpolation::*;
+    [Constant, Constant, Linear, Centroid, NoPerspective, NoPerspectiveCentroid, Sample, NoPerspectiveSample]
+};
+
 fn system_value(kind: u32, index: u32, domain: Option<Domain>) -> SystemValue {
     use SystemValue::*;
-    match (kind, domain) {
-        (1, _) => VertexId,
-        (2, _) => InstanceId,
-        (3, _) => Position,
-        (4, _) => RenderTargetArrayIndex,
-        (5, _) => ViewportArrayIndex,
-        (6, _) => ClipDistance,
-        (7, _) => CullDistance,
-        (10, _) => PrimitiveId,
-        (12, _) => SampleIndex,
-        (13, _) => IsFrontFace,
-        (14, _) => Coverage,
-        (16, _) => Target,
-        (17, _) => Depth,
-        (18, _) => DepthLessEqual,
-        (19, _) => DepthGreaterEqual,
-        (20, _) => StencilRef,
-        (25, Some(Domain::Isoline)) => [LineDensityFactor, LineDetailFactor][usize::from(index != 0)],
-        (25, Some(Domain::Triangle)) => TriangleEdgeFactor,
-        (25, _) => QuadEdgeFactor,
-        (26, Some(Domain::Triangle)) => TriangleInsideFactor,
-        (26, _) => QuadInsideFactor,
-        (28, _) => Barycentrics,
-        (29, _) => ShadingRate,
-        _ => None,
+    match (
+        SYSTEM_VALUES.iter().find(|codes| u32::from(codes.kind) == kind).map_or(None, |codes| codes.value),
+        domain,
+    ) {
+        (QuadEdgeFactor, Some(Domain::Isoline)) => {
+            [LineDensityFactor, LineDetailFactor][usize::from(index != 0)]
+        }
+        (QuadEdgeFactor, Some(Domain::Triangle)) => TriangleEdgeFactor,
+        (QuadInsideFactor, Some(Domain::Triangle)) => TriangleInsideFactor,
+        (value, _) => value,
     }
 }
 
@@ -61,19 +95,6 @@ pub(super) fn read(
     domain: Option<Domain>,
     is_native: bool,
 ) -> Result<(Vec<Element>, Vec<ElementRows>)> {
-    const INTERPOLATIONS: [Interpolation; 8] = {
-        use Interpolation::*;
-        [
-            Constant,
-            Constant,
-            Linear,
-            Centroid,
-            NoPerspective,
-            NoPerspectiveCentroid,
-            Sample,
-            NoPerspectiveSample,
-        ]
-    };
     let (mut elements, mut all) =
         (Vec::with_capacity(list.iter().len()), Vec::with_capacity(list.iter().len()));
     for node in list.iter() {
@@ -118,6 +139,7 @@ pub(super) fn read(
             interpolation: INTERPOLATIONS[interpolation as usize % 8],
             location: None,
             varying: None,
+            row: row as u8,
         }));
     }
     Ok((elements, all))

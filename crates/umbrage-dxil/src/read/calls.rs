@@ -7,7 +7,7 @@ use super::DxilReader;
 use super::values::Held;
 use crate::bitcode::{LlvmInstruction, TypeShape, ValueForm};
 use crate::error::Result;
-use crate::opcodes::DxilOpcode;
+use crate::opcodes::{DxilOpcode, FENCES};
 
 impl DxilReader<'_> {
     /// `operands` starts with the function.
@@ -35,6 +35,9 @@ impl DxilReader<'_> {
             | OutputControlPointID
             | PrimitiveID
             | ViewID => self.builtin(opcode, arguments)?,
+            StartVertexLocation | StartInstanceLocation => {
+                return Err(self.unsupported("the start of a draw's vertices or instances"));
+            }
             FAbs | Saturate | IsNaN | IsInf | IsFinite | IsNormal | Cos | Sin | Tan | Acos | Asin | Atan
             | Hcos | Hsin | Htan | Exp | Frc | Log | Sqrt | Rsqrt | RoundEven | RoundDown | RoundUp
             | RoundToZero | FMax | FMin | FMad | Fma | Dot2 | Dot3 | Dot4 | Dot2AddHalf | DerivCoarseX
@@ -174,8 +177,6 @@ impl DxilReader<'_> {
     }
 
     fn stage_effect(&mut self, opcode: DxilOpcode, argument: u32) -> Result<Held> {
-        const FENCES: [Barrier; 4] =
-            [Barrier::THREADS, Barrier::DEVICE_VIEWS, Barrier::GROUP_VIEWS, Barrier::SHARED_MEMORY];
         if opcode == DxilOpcode::Discard {
             self.require_stage(opcode, &[Stage::Pixel])?;
             let condition = self.typed(argument, Scalar::Bool)?;

@@ -15,7 +15,7 @@ pub(crate) const ROW_BYTES: u32 = 16;
 pub enum Layout {
     /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
     Rows,
-    /// The same as DXC has it for Vulkan, where numbers of any precision share a row.
+    /// The same as DXC has it, where numbers of any precision share a row.
     MixedRows,
     /// Of the registers of models 1 to 3: every field starts a row too.
     Registers,

@@ -94,6 +94,7 @@ impl Buffers {
             }
             let starts_row = !after_empty.is_empty()
                 && !is_dxc
+                && !options.has_dxil_interface()
                 && after_empty.extract_if(.., |storage| *storage == declared.storage).count() > 0;
             let (buffer, chosen) = match declared.storage {
                 Storage::Uniform(Some(buffer)) => (IMPLICIT.len() + buffer.index(), declared.pack_offset),
@@ -148,7 +149,10 @@ impl Buffers {
                     module,
                     layout,
                     members,
-                    buffer == 0 && !is_dxc && options.profile.model >= Model::V5_1,
+                    buffer == 0
+                        && !is_dxc
+                        && !options.has_dxil_interface()
+                        && options.profile.model >= Model::V5_1,
                 )?;
             }
             if buffer == 0 && !has_registers && members.iter().any(|member| member.is_user_packed) {

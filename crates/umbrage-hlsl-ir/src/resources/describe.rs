@@ -53,10 +53,17 @@ fn is_narrow(scalar: Scalar) -> bool {
     scalar == Scalar::Half || scalar.bytes() == 2 || scalar.precision() != Precision::Full
 }
 
+fn first_scalar(types: &Types, ty: TypeId) -> Option<Scalar> {
+    let inner = types.innermost(ty);
+    inner
+        .numeric()
+        .map(|it| it.scalar)
+        .or_else(|| types.fields(inner).iter().find_map(|it| first_scalar(types, it.ty)))
+}
+
 fn texel(types: &Types, element: TypeId, normalisation: Normalisation) -> (TexelType, u8) {
-    let (mut first, mut words) = (None, 0);
+    let (first, mut words) = (first_scalar(types, element), 0);
     Layout::Packed.components(types, element, 0, &mut |_, scalar| {
-        first = first.or(scalar);
         words += scalar.map_or(1, |scalar| scalar.bytes().div_ceil(4));
     });
     let texel = match (first.unwrap_or(Scalar::Float), normalisation) {
@@ -91,6 +98,8 @@ pub(super) fn resource_for(
         ObjectKind::Texture(dimension, _, normalisation) => {
             (resource.texel, resource.channels) = texel(types, element, normalisation);
             (resource.dimension, resource.samples) = (dimension, count);
+            resource.texel_scalar =
+                super::reflect::base_type(first_scalar(types, element).unwrap_or(Scalar::Float));
             resource.vulkan.has_narrow_texels = element.numeric().is_some_and(|it| is_narrow(it.scalar));
         }
         ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
@@ -170,7 +179,7 @@ impl ReachedResources {
 
     /// Sizes a buffer by the target's own rules, if it has any.
     pub(super) fn lay_out_contents(&self, types: &Types, resource: &mut Resource, element: TypeId) {
-        if self.options.has_typed_buffers() {
+        if self.options.has_typed_buffers() || self.options.has_dxil_interface() {
             let layout = self.options.layout_of(BufferUse::of(resource));
             if resource.kind.is_structured() {
                 resource.stride = layout.stride(types, element);

@@ -98,7 +98,7 @@ impl ReachedResources {
             }
             _ => {
                 let mut contents = reflect_variable(module, &name, element, None, layout);
-                contents.ty.elements = u32::from(resource.count != 1);
+                contents.ty.elements = u32::from(resource.count != 1 && !self.options.has_dxil_interface());
                 if resource.kind == ResourceKind::TextureBuffer {
                     name.insert_str(0, "$$");
                 }

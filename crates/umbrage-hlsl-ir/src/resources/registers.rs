@@ -4,7 +4,7 @@
 //! used. Before model 5.1, chosen runs are kept free even if unused. The other runs take the first gap in turn: the
 //! textures of `tex2D` and its kin, longest first; texture buffers; and then variables in the order of the source,
 //! but longer arrays of samplers first. In model 5.1, runs go by the first element that is used, and then by the source,
-//! with texture buffers last.
+//! with texture buffers last. For DXIL they go by the source alone.
 
 use std::ops::Range;
 
@@ -251,6 +251,7 @@ impl ReachedResources {
                 _ if claim.class == RegisterClass::ConstantBuffer => (0, position),
                 ClaimOwner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0)),
                 ClaimOwner::Buffer(_) if is_ranged => (u32::MAX, position),
+                _ if self.options.has_dxil_interface() => (u32::from(claim.count == u32::MAX), position),
                 _ if is_ranged => (extent.first.saturating_add(1), position),
                 _ if claim.class == RegisterClass::Sampler => (u32::MAX - claim.declared, position),
                 owner => (1 + u32::from(!matches!(owner, ClaimOwner::Buffer(_))), position),

@@ -48,6 +48,8 @@ struct LoopShape {
     count: Option<CountedTest>,
     /// If it is set, a counter of the loop's own takes the place of the condition.
     trips: Option<u32>,
+    /// The source asks that it stay a loop.
+    is_kept: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,8 +66,18 @@ impl Specialiser<'_> {
         let StmtKind::Loop { hint, tests_first, condition, step, body } = self.module.stmts[id].kind else {
             return Ok(());
         };
-        let (mut shape, span) =
-            (LoopShape { tests_first, condition, step, body, count: None, trips: None }, self.values.span);
+        let (mut shape, span) = (
+            LoopShape {
+                tests_first,
+                condition,
+                step,
+                body,
+                count: None,
+                trips: None,
+                is_kept: hint == Hint::Loop,
+            },
+            self.values.span,
+        );
         let effects = Effects::of_loop(self.module, id);
         self.values.budget.steps += effects.size / 2;
         let outer = self.targets;
@@ -374,7 +386,7 @@ impl Specialiser<'_> {
 
     fn rolled(&mut self, shape: LoopShape, effects: &Effects) -> Result {
         let counter = shape.trips.map(|trips| (self.new_counter(), trips));
-        let label = self.open(Op::Loop, Flags::empty(), &[])?;
+        let label = self.open(Op::Loop, if shape.is_kept { Flags::BRANCH } else { Flags::empty() }, &[])?;
         self.variables.rolled_loops += 1;
         for (variable, components) in &effects.written {
             self.variables.forget_variable(&mut self.values, *variable, components.clone())?;

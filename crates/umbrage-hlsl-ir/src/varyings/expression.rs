@@ -28,6 +28,7 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
             interpolation: Interpolation::Constant,
             location: None,
             varying: None,
+            row: 0,
         });
     });
     let name = module.names.intern("value");

@@ -37,6 +37,8 @@ pub(super) struct Leaf {
     pub rows: u32,
     /// Whether it begins a register, as arrays and the first field of a struct do.
     pub is_aligned: bool,
+    /// In a later element of an array of structs, the same part of the first element.
+    pub repeats: Option<usize>,
 }
 
 impl Leaf {
@@ -174,6 +176,7 @@ impl Leaves {
             .into());
         }
         if let Some((element, length)) = module.types.array(ty).filter(|_| module.types.components(ty) > 0) {
+            let first = self.len();
             for at in 0..length {
                 let path = path.map(|base| {
                     let index = module.add_expr(
@@ -183,7 +186,11 @@ impl Leaves {
                     );
                     module.add_part(base, Selector::Index(index), element, context.span)
                 });
+                let start = self.len();
                 self.walk(module, side, context, element, path)?;
+                for (own, original) in (start..self.len()).zip(first..start) {
+                    self.leaves[own].repeats = self[original].repeats.or(Some(original));
+                }
             }
         }
         self.starts_struct |= !module.types.fields(ty).is_empty();
@@ -259,6 +266,7 @@ impl Leaves {
             first_row,
             rows,
             is_aligned,
+            repeats: None,
         };
         side.check(&leaf)?;
         self.rows += rows;

@@ -4,6 +4,7 @@
 //! written to. The vertices of a patch or a primitive stay one variable, so that they can be indexed.
 
 mod clip_planes;
+mod dxil;
 mod expression;
 mod leaves;
 mod locations;
@@ -125,6 +126,8 @@ pub(crate) fn separate_varyings(
     state::apply_attributes(module, function, options, &mut entry.interface)?;
     if let Some(model) = options.constant_registers() {
         packing::pack_by(model, leaves, entry, options)?;
+    } else if options.has_dxil_interface() {
+        dxil::pack(leaves, entry, options, module.functions[function].span)?;
     } else {
         packing::pack(module, leaves, entry, options, module.functions[function].span)?;
     }

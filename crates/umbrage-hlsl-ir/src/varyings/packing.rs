@@ -95,7 +95,7 @@ fn allocate(
     (first, component)
 }
 
-fn factor(value: SystemValue, domain: Option<Domain>, index: u32) -> SystemValue {
+pub(super) fn factor(value: SystemValue, domain: Option<Domain>, index: u32) -> SystemValue {
     use SystemValue::*;
     match (value, domain) {
         (TriangleEdgeFactor, Some(Domain::Quad)) => QuadEdgeFactor,
@@ -115,7 +115,7 @@ pub(super) fn component_type(scalar: Scalar) -> ComponentType {
     }
 }
 
-fn element(
+pub(super) fn element(
     leaf: &Leaf,
     semantic: String,
     row: u32,
@@ -138,6 +138,7 @@ fn element(
         interpolation: interpolation(leaf, system_value),
         location: leaf.varying.location.map(|location| u32::from(location) + row),
         varying: None,
+        row: 0,
     }
 }
 
@@ -326,7 +327,7 @@ fn place(
 }
 
 /// The row of an earlier input with the same semantic, which the leaf then reads too.
-fn same_semantic(
+pub(super) fn same_semantic(
     elements: &[(Element, u32, &Leaf)],
     leaf: &Leaf,
     stream: u8,
@@ -400,7 +401,7 @@ fn check_packing(elements: &[(Element, u32, &Leaf)], is_pixel_input: bool, span:
     Ok(())
 }
 
-fn check_factors(elements: &[(Element, u32, &Leaf)], domain: Domain, span: Span) -> Result {
+pub(super) fn check_factors(elements: &[(Element, u32, &Leaf)], domain: Domain, span: Span) -> Result {
     let count =
         |wanted| elements.iter().filter(|(.., leaf)| leaf.meaning == Meaning::Element(wanted)).count();
     let counts = [count(SystemValue::TriangleEdgeFactor), count(SystemValue::TriangleInsideFactor)];

@@ -56,7 +56,7 @@ impl TypeChecker<'_> {
         let usage = USAGES.iter().find(|usage| usage.0.eq_ignore_ascii_case(name));
         match usage {
             // Direct3D has no use for any of them.
-            _ if !self.options.has(Rule::Vulkan) => {}
+            _ if !self.options.has(Rule::Vulkan) || self.options.has(Rule::IgnoredVulkan) => {}
             Some(_) if self.apply_attribute(name, attribute.arguments, found).is_some() => {}
             Some((name, usage)) => {
                 self.error(codes::BAD_ATTRIBUTE_VALUE, span, format!("expected `{PREFIX}{name}`{usage}"))

@@ -112,7 +112,7 @@ bitflags::bitflags! {
         const SATURATE = 1 << 1;
         /// On a handle: its index may differ between the threads of a draw.
         const NON_UNIFORM = 1 << 2;
-        /// On an `if` or a switch: the source wants it kept.
+        /// On an `if`, a switch or a loop: the source wants it kept.
         const BRANCH = 1 << 3;
         /// On an `if`: the source wants both arms run.
         const FLATTEN = 1 << 4;

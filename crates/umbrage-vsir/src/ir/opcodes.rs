@@ -296,7 +296,7 @@ opcodes! {
     /// All ones for a divisor of 0; likewise `urem`.
     UDiv "udiv" [Integer, Integer] Integer [LANEWISE] udiv;
     URem "urem" [Integer, Integer] Integer [LANEWISE] urem;
-    /// `udiv` of the magnitudes, negated if the signs differ. No back end takes it or `irem`: `passes::legalise` expands both.
+    /// `udiv` of the magnitudes, negated if the signs differ. `passes::legalise` expands it and `irem` for all but DXIL.
     IDiv "idiv" [Integer, Integer] Integer [LANEWISE] idiv;
     /// `urem` of the magnitudes, with the sign of the dividend.
     IRem "irem" [Integer, Integer] Integer [LANEWISE] irem;

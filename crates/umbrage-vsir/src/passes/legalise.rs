@@ -57,9 +57,11 @@ impl Accuracy {
 /// Each reader calls this last, on a function that is a tree. It may leave dead code.
 pub fn legalise(function: &mut Function, capabilities: &Capabilities, accuracy: Accuracy) {
     let expands_trigonometry = !capabilities.trigonometry && function.may_have(TRIGONOMETRY);
-    if expands_trigonometry || function.may_have(DIVISIONS) {
+    let expands_divisions = !capabilities.signed_division && function.may_have(DIVISIONS);
+    if expands_trigonometry || expands_divisions {
         let rewriter = Rewriter::new(function);
-        *function = rewrite::run(&mut Legalise { rewriter, accuracy, expands_trigonometry });
+        *function =
+            rewrite::run(&mut Legalise { rewriter, accuracy, expands_trigonometry, expands_divisions });
     }
 }
 
@@ -67,6 +69,7 @@ struct Legalise {
     rewriter: Rewriter,
     accuracy: Accuracy,
     expands_trigonometry: bool,
+    expands_divisions: bool,
 }
 
 impl Rewrite for Legalise {
@@ -76,7 +79,9 @@ impl Rewrite for Legalise {
 
     fn inst(&mut self, position: usize) {
         let whole = self.rewriter.old.insts[position];
-        if !(DIVISIONS.has(whole.op) || self.expands_trigonometry && TRIGONOMETRY.has(whole.op)) {
+        if !(self.expands_divisions && DIVISIONS.has(whole.op)
+            || self.expands_trigonometry && TRIGONOMETRY.has(whole.op))
+        {
             return self.rewriter.copy(position);
         }
         let operands = self.rewriter.operands(position);

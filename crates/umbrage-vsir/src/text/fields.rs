@@ -107,6 +107,7 @@ pub(super) fn default_element(semantic: &str, number: usize) -> Element {
         interpolation: Interpolation::Linear,
         location: None,
         varying: None,
+        row: 0,
     }
 }
 

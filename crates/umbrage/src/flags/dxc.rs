@@ -17,6 +17,7 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["W"], Value("[no-]WARNING", |a, it| a.warnings.push(it)), "turn a warning on or off"),
     (&["Werror"], Switch(|a| a.options.warnings_are_errors = true), "as -WX"),
     (&["denorm"], Checked("MODE", denormals), "any, preserve or ftz, for floats of 32 bits"),
+    (&["validator-version"], Checked("VERSION", validator_version), "write DXIL for a runtime that knows only this version, such as 1.6"),
     (&["ffinite-math-only"], Switch(|a| a.options.spirv.finite_floats = true), "no float is NaN or infinite"),
     (&["P"], Switch(|a| a.only_preprocesses = true), "only preprocess"),
     (&["Fi"], Value("FILE", |a, it| a.preprocessed = Some(Path::new(it))), "where -P writes, if not the input's name with .i"),
@@ -32,7 +33,7 @@ pub(super) const FLAGS: &[Flag] = &[
        "disable-payload-qualifiers", "export-shaders-only", "fnew-inlining-behavior", "fdisable-loc-tracking", "fno-finite-math-only",
        "fdiagnostics-show-option", "fno-diagnostics-show-option", "fdiagnostics-color", "fdiagnostics-color=", "fdiagnostics-format=",
        "fdiagnostics-show-category=", "ferror-limit=", "Oconfig=", "-all-warnings", "verbose", "v"], NoEffect, "no effect on SPIR-V"),
-    (&["rootsig-define", "validator-version", "default-linkage", "exports", "opt-enable", "opt-disable", "memdep-block-scan-limit"],
+    (&["rootsig-define", "default-linkage", "exports", "opt-enable", "opt-disable", "memdep-block-scan-limit"],
         Value("VALUE", |_, _| {}), "no effect on SPIR-V"),
     (&["opt-select"], Several("NAME VALUE", |_, _| Ok(())), "no effect on SPIR-V"),
     (&["M", "Fre", "Frs", "Fsh", "link", "recompile", "metal", "pack-optimized", "pack_optimized", "precise-output", "ignore-line-directives",
@@ -71,6 +72,15 @@ fn denormals(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
         "ftz" => Some(Denormals::Flush),
         _ => return Err(format!("`{text}` is not any, preserve or ftz")),
     };
+    arguments.options.dxil.keeps_denormals =
+        arguments.options.spirv.denormals[1].map(|it| it == Denormals::Preserve);
+    Ok(())
+}
+
+fn validator_version(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
+    let minor = text.strip_prefix("1.").and_then(|minor| minor.parse().ok()).filter(|&minor| minor <= 9);
+    arguments.options.dxil.validator_version =
+        Some(minor.ok_or_else(|| format!("`{text}` is no version of the validator: 1.0 to 1.9"))?);
     Ok(())
 }
 

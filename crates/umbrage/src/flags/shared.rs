@@ -46,7 +46,7 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["Gis"], Switch(|a| a.options.ieee_strict = true), "keep floating-point arithmetic as written"),
     (&["Gfa"], Switch(|a| a.options.flow_control = FlowControl::Avoid), "avoid branches"),
     (&["Gfp"], Switch(|a| a.options.flow_control = FlowControl::Prefer), "prefer branches"),
-    (&["Qstrip_reflect"], Switch(|a| a.edits.strip.push(Part::Reflection)), "leave out reflection data"),
+    (&["Qstrip_reflect"], Switch(strip_reflection), "leave out reflection data"),
     (&["Qstrip_rootsignature"], Switch(|a| a.edits.strip.push(Part::RootSignature)), "leave out the root signature"),
     (&["Qstrip_debug"], Switch(|a| a.edits.strip.push(Part::Debug)), "leave out debug data"),
     (&["Qstrip_priv"], Switch(|a| a.edits.strip.push(Part::Private)), "leave out private data"),
@@ -99,6 +99,11 @@ pub(super) const VULKAN_FLAGS: &[Flag] = &[
     (&["fvk-bind-counter-heap"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.heaps[2], it)), "place the heap's counters"),
     (&["fspv-use-vulkan-memory-model", "fspv-use-legacy-buffer-matrix-order", "fspv-use-descriptor-heap", "fspv-print-all"], Unsupported, "not supported"),
 ];
+
+fn strip_reflection(arguments: &mut Arguments<'_>) {
+    arguments.options.dxil.strips_reflection = true;
+    arguments.edits.strip.push(Part::Reflection);
+}
 
 fn warn_of_debug_file(arguments: &mut Arguments<'_>) {
     let error = Diagnostic::unsupported(Span::NONE, "debug files, so `/Fd` writes nothing");

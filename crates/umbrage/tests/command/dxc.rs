@@ -46,7 +46,6 @@ fn an_old_profile_is_promoted_with_a_warning() {
 fn what_is_not_honoured_is_refused_by_name() {
     let folder = folder("refused");
     for (arguments, message) in [
-        ("-T ps_6_0 -DVALUE", "DXIL, the byte code of ps_6_0, is not written yet"),
         ("@flags -T lib_6_3", "the profile lib_6_3, which is for libraries"),
         ("@flags -T ms_6_5", "mesh shaders"),
         ("@flags -T as_6_5", "amplification shaders"),

@@ -209,11 +209,12 @@ impl Compile {
         let Some(output) = &self.output else { return Ok(Target::Dxbc) };
         match output.extension().map(|it| it.to_string_lossy().to_ascii_lowercase()).as_deref() {
             Some("dxbc" | "cso" | "fxc" | "fxb" | "fxo" | "o") => Ok(Target::Dxbc),
+            Some("dxil") => Ok(Target::Dxil),
             Some("spv" | "spirv") => Ok(Target::Spirv),
             Some("vsir") => Ok(Target::Vsir),
             _ if output == Path::new(STANDARD_STREAM) => Err("standard output needs `--target`".into()),
             _ => Err(format!(
-                "`{}` does not end in .dxbc, .cso, .fxb, .spv or .vsir, so give `--target`",
+                "`{}` does not end in .dxbc, .dxil, .cso, .fxb, .spv or .vsir, so give `--target`",
                 output.display()
             )
             .into()),

@@ -149,7 +149,7 @@ impl<'a> CompileRequest<'a> {
         let (listing, header, private_data);
         if arguments.preprocessed.is_none() {
             let wants_listing = arguments.listing.is_some()
-                || arguments.header.is_some() && arguments.options.target == Target::Dxbc;
+                || arguments.header.is_some() && arguments.options.target.is_direct3d();
             listing =
                 if wants_listing { self.list(code).map_err(|error| error.message)? } else { String::new() };
             let variable = arguments
