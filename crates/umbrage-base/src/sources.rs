@@ -65,6 +65,11 @@ impl<'a> Sources<'a> {
         Some(self.files.push(SourceFile { name, text, base, included_at, line_directives, line_starts }))
     }
 
+    /// The main file and all that follow it. What the options define comes before it, as a file that nothing includes.
+    pub fn main_and_includes(&self) -> &[SourceFile<'a>] {
+        &self.files()[self.files().iter().rposition(|file| file.included_at == Span::NONE).unwrap_or(0)..]
+    }
+
     /// In the order in which they were added.
     pub fn files(&self) -> &[SourceFile<'a>] {
         self.files.as_slice()

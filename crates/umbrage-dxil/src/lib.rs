@@ -38,4 +38,4 @@ pub use read::{Options, read, reflect};
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
-pub use write::{ValidatorVersion, WriteOptions, WrittenChunks, write};
+pub use write::{DebugSource, ValidatorVersion, WriteOptions, WrittenChunks, write};

@@ -3,8 +3,6 @@
 //! Each takes the first place that is free, in the order of the source. A signature that is the start of another is
 //! therefore packed as that one is.
 
-use std::ops::Range;
-
 use umbrage_base::Stage;
 
 use crate::{Element, Interface, Interpolation, Precision, ShaderFlags, SystemValue, WhichSignature};
@@ -35,10 +33,10 @@ struct RegisterUse {
 struct SharedRegister {
     columns: [Option<ElementClass>; 4],
     usage: Option<RegisterUse>,
-    /// Whether an array passes through it. No system value can be part of what is indexed.
-    is_indexed: bool,
-    /// The registers of an array of tessellation factors in it, which no other array may pass beyond.
-    factors: Option<Range<usize>>,
+    /// Whether an array goes on from it into the register before, and into the one after.
+    indexed: [bool; 2],
+    /// A system value in it allows no more indexing than its own.
+    is_indexing_fixed: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -50,22 +48,25 @@ struct Request {
 }
 
 impl Request {
-    fn fits(self, register: &SharedRegister, rows: &Range<usize>, column: usize) -> bool {
+    fn indexed(self, row: usize) -> [bool; 2] {
+        [row > 0, row + 1 < self.rows]
+    }
+
+    fn fixes_indexing(self) -> bool {
+        self.class != ElementClass::Arbitrary && !self.usage.holds_distances
+    }
+
+    /// Whether one of its rows fits a register.
+    fn fits(self, row: usize, register: &SharedRegister, column: usize) -> bool {
         let (left, rest) = register.columns.split_at(column);
         let (own, right) = rest.split_at(self.columns);
-        let has_system_value = register.columns.iter().any(|&it| it >= Some(ElementClass::Interpreted));
-        let is_within_factors =
-            register.factors.as_ref().is_none_or(|it| it.start <= rows.start && rows.end <= it.end);
-        let may_be_indexed = match self.class {
-            _ if self.usage.holds_distances => true,
-            ElementClass::Interpreted | ElementClass::Generated => !register.is_indexed,
-            _ => self.rows == 1 || !has_system_value && is_within_factors,
-        };
+        let is_within = |inner: [bool; 2], outer: [bool; 2]| inner[0] <= outer[0] && inner[1] <= outer[1];
         own.iter().all(Option::is_none)
             && left.iter().flatten().all(|&other| other <= self.class)
             && right.iter().flatten().all(|&other| other >= self.class)
             && register.usage.is_none_or(|usage| usage == self.usage)
-            && may_be_indexed
+            && (!register.is_indexing_fixed || is_within(self.indexed(row), register.indexed))
+            && (!self.fixes_indexing() || is_within(register.indexed, self.indexed(row)))
     }
 
     /// Takes the first place among some registers, and gives its register and its column.
@@ -75,17 +76,13 @@ impl Request {
             if self.class == ElementClass::Factor && self.rows > 1 { 3 } else { 0 }..=4 - self.columns;
         let mut places = (first..=REGISTERS.checked_sub(self.rows)?)
             .flat_map(|row| columns.clone().map(move |column| (row, column)));
-        let (row, column) = places.find(|&(row, column)| {
-            let rows = row..row + self.rows;
-            registers[rows.clone()].iter().all(|register| self.fits(register, &rows, column))
-        })?;
-        for register in &mut registers[row..row + self.rows] {
+        let (row, column) = places
+            .find(|&(row, column)| (0..self.rows).all(|own| self.fits(own, &registers[row + own], column)))?;
+        for (own, register) in registers[row..row + self.rows].iter_mut().enumerate() {
             register.columns[column..column + self.columns].fill(Some(self.class));
             register.usage = Some(self.usage);
-            register.is_indexed |= self.rows > 1;
-            if self.class == ElementClass::Factor && self.rows > 1 {
-                register.factors = Some(row..row + self.rows);
-            }
+            register.indexed = [0, 1].map(|side| register.indexed[side] || self.indexed(own)[side]);
+            register.is_indexing_fixed |= self.fixes_indexing();
         }
         Some((row, column))
     }

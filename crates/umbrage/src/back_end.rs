@@ -65,7 +65,6 @@ pub(crate) fn for_direct3d_9<T>(
     trace.fault.take().map_or(Ok(result), Err)
 }
 
-#[cfg_attr(not(feature = "spirv"), expect(unused_variables))]
 pub(crate) fn write(
     mut program: Program,
     Extras { root_signature, level_9 }: Extras,
@@ -79,7 +78,7 @@ pub(crate) fn write(
             let options = umbrage_dxbc::WriteOptions { origin, root_signature, level_9 };
             return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
         }
-        Target::Dxil => crate::dxil::write(&mut program, root_signature, options)?,
+        Target::Dxil => crate::dxil::write(&mut program, root_signature, options, sources)?,
         Target::Spirv => with_feature!("spirv", crate::vulkan::write(&mut program, options, sources))?,
         Target::Vsir => program.to_string().into_bytes(),
     };

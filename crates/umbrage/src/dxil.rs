@@ -2,7 +2,7 @@
 
 #![cfg_attr(not(feature = "dxil"), expect(unused_variables))]
 
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, Sources};
 use umbrage_dxbc::Container;
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
@@ -54,11 +54,18 @@ pub(crate) fn write(
     program: &mut Program,
     root_signature: Option<&RootSignature>,
     options: &Options,
+    sources: &Sources,
 ) -> Result<Vec<u8>, Diagnostic> {
     with_feature!("dxil", {
-        use umbrage_dxil::{ValidatorVersion, WriteOptions};
+        use umbrage_dxil::{DebugSource, ValidatorVersion, WriteOptions};
         let root_signature = root_signature.map(RootSignature::to_chunk);
+        let arguments = (options.debug && !sources.files().is_empty()).then(|| arguments(options));
         let options = WriteOptions {
+            debug: arguments.as_deref().map(|arguments| DebugSource {
+                sources,
+                defines: options.defines,
+                arguments,
+            }),
             entry_point: options.entry_point,
             validator: options.dxil.validator_version.map_or(ValidatorVersion::LATEST, ValidatorVersion),
             strips_reflection: options.dxil.strips_reflection,
@@ -70,4 +77,22 @@ pub(crate) fn write(
         Ok(Container { chunks: chunks.iter().map(|(tag, bytes)| (*tag, bytes[..].into())).collect() }
             .to_bytes())
     })
+}
+
+/// The flags of DXC that change what the source means, for a debugger that compiles it again.
+#[cfg(feature = "dxil")]
+fn arguments(options: &Options) -> Vec<String> {
+    let switches = [
+        ("-Zi", true),
+        ("-Qembed_debug", true),
+        ("-Od", options.optimisation == crate::Optimisation::Skip),
+        ("-Zpr", options.row_major == Some(true)),
+        ("-Gis", options.ieee_strict),
+        ("-enable-16bit-types", options.native_16_bit_types),
+    ];
+    let mut all = vec!["-E".into(), options.entry_point.into(), "-T".into(), options.profile.to_string()];
+    #[cfg(feature = "hlsl")]
+    all.extend(["-HV".into(), options.hlsl_version.to_string()]);
+    all.extend(switches.into_iter().filter(|it| it.1).map(|it| it.0.into()));
+    all
 }

@@ -82,8 +82,8 @@ impl Way {
         let models = [Models::From4, Models::From2, Models::From6].into_iter();
         models.flat_map(|models| Route::ALL.map(|route| Self { route, models })).filter(|way| {
             match way.route {
-                Route::Verdicts | Route::Spirv => true,
-                Route::Dxbc | Route::Fxc => way.models != Models::From6,
+                Route::Verdicts | Route::Spirv | Route::Dxbc => true,
+                Route::Fxc => way.models != Models::From6,
                 Route::Dxil => way.models == Models::From6,
             }
         })

@@ -15,7 +15,7 @@ pub(super) const RESULT: LlvmValueId = 1 << 31;
 
 /// A node's number plus one. The default is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct MetadataId(pub(super) u32);
+pub(crate) struct MetadataId(pub u32);
 
 impl MetadataId {
     pub(crate) const NULL: Self = Self(0);
@@ -73,7 +73,7 @@ pub(crate) struct ModuleBuilder {
     pub(super) attributes: Vec<FunctionAttributes>,
     /// Each function, with the number of its attributes from 1, or 0 for none.
     pub(super) functions: Vec<(LlvmValueId, u32)>,
-    pub(super) bodies: Vec<BuiltBody>,
+    pub bodies: Vec<BuiltBody>,
 
     scalars: [Option<LlvmTypeId>; 8],
     plain_types: FxHashMap<TypeShape, LlvmTypeId>,
@@ -303,6 +303,23 @@ impl ModuleBuilder {
             PoolRange::add(&mut self.metadata.members, [own].iter().chain(rest).map(|member| member.0));
         self.distinct.push(own);
         Self::add_node(&mut self.metadata, MetadataItem::List(members))
+    }
+
+    /// One of LLVM's records of debugging information. A field that names a node is that node's [`MetadataId`].
+    pub(crate) fn record_node(&mut self, code: u32, fields: &[u32]) -> MetadataId {
+        let fields = PoolRange::add(&mut self.metadata.members, fields.iter().copied());
+        Self::add_node(&mut self.metadata, MetadataItem::Record(code, fields))
+    }
+
+    /// The name and the value of each function that has a body, in the order of the bodies.
+    pub(crate) fn definitions(&self) -> Vec<(String, LlvmValueId)> {
+        let is_defined =
+            |value: LlvmValueId| matches!(self.values[value as usize].form, ValueForm::Function(Some(_)));
+        self.names
+            .iter()
+            .filter(|named| is_defined(named.0))
+            .map(|(value, name)| (name.clone(), *value))
+            .collect()
     }
 
     pub(crate) fn name_nodes(&mut self, name: &str, members: &[MetadataId]) {

@@ -75,6 +75,22 @@ pub(crate) struct BuiltBody {
     pub(super) blocks: Vec<u32>,
     /// By the positions of their instructions, in order.
     pub(super) attachments: Vec<(u32, Attachment, MetadataId)>,
+    /// For each instruction, or for none.
+    pub locations: Vec<DebugLocation>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct DebugLocation {
+    pub line: u32,
+    pub column: u32,
+    pub scope: MetadataId,
+}
+
+impl BuiltBody {
+    /// The place in the source of each instruction.
+    pub(crate) fn origins(&self) -> impl Iterator<Item = u32> {
+        self.body.instructions.iter().map(|instruction| instruction.offset)
+    }
 }
 
 #[derive(Default)]

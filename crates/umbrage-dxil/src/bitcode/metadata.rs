@@ -12,7 +12,9 @@ pub(crate) enum MetadataItem {
     Value(LlvmTypeId, u32),
     /// Each member's number plus one, or 0 for null.
     List(PoolRange),
-    /// Debugging information.
+    /// Debugging information that is built: the code of its record, and its fields.
+    Record(u32, PoolRange),
+    /// Debugging information that is read.
     Other,
 }
 

@@ -14,7 +14,7 @@ mod types;
 pub(crate) use body::{LlvmBody, LlvmInstruction, LlvmOpcode};
 pub(crate) use build::{FunctionAttributes, LlvmScalar, LlvmValueId, MetadataId, ModuleBuilder};
 pub(crate) use build_body::{
-    Attachment, BinaryCode, BlockLabel, BodyBuilder, BuiltBody, CastCode, Predicate,
+    Attachment, BinaryCode, BlockLabel, BodyBuilder, BuiltBody, CastCode, DebugLocation, Predicate,
 };
 pub(crate) use metadata::{Metadata, MetadataNode};
 pub(crate) use module::{LlvmModule, ValueForm};

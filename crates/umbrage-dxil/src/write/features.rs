@@ -54,19 +54,18 @@ features! {
     ExtendedCommandInformation: 38, 32;
 }
 
+/// As the module's metadata has them.
 pub(super) struct Features {
-    /// As the module's metadata has them.
     pub flags: u64,
-    pub has_native_16_bits: bool,
 }
 
 impl Features {
     /// Those that can be told without the code.
     pub(super) fn of(interface: &Interface, options: &WriteOptions) -> Self {
-        let mut features =
-            Self { flags: 0, has_native_16_bits: interface.flags.contains(ShaderFlags::NATIVE_16_BITS) };
+        let mut features = Self { flags: 0 };
         let declared = [
             (ShaderFlags::SKIP_OPTIMISATION, Feature::SkipOptimisation),
+            (ShaderFlags::NATIVE_16_BITS, Feature::NativeLowPrecision),
             (ShaderFlags::IEEE_STRICT, Feature::NoRefactoring),
             (ShaderFlags::EARLY_DEPTH_STENCIL, Feature::EarlyDepthStencil),
             (ShaderFlags::ALL_RESOURCES_BOUND, Feature::AllResourcesBound),
@@ -75,7 +74,7 @@ impl Features {
             .into_iter()
             .for_each(|(flag, feature)| features.set(feature, interface.flags.contains(flag)));
         features.note_resources(interface, options);
-        let is_geometry = interface.profile.stage == Stage::Geometry;
+        let stage = interface.profile.stage;
         let elements = interface
             .inputs
             .iter()
@@ -84,7 +83,10 @@ impl Features {
         for (element, is_output) in elements {
             match element.system_value {
                 SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex => {
-                    features.set(Feature::ArrayIndexFromAnyStage, !(is_geometry && is_output));
+                    features.set(
+                        Feature::ArrayIndexFromAnyStage,
+                        stage != Stage::Pixel && !(is_output && stage == Stage::Geometry),
+                    );
                 }
                 SystemValue::StencilRef => features.set(Feature::StencilRef, true),
                 SystemValue::ShadingRate => features.set(Feature::ShadingRate, true),
@@ -139,10 +141,7 @@ impl Features {
         match ty {
             LlvmScalar::F64 => self.set(Feature::Doubles, true),
             LlvmScalar::I64 => self.set(Feature::Integers64Bit, true),
-            LlvmScalar::F16 | LlvmScalar::I16 => {
-                self.set(Feature::LowPrecision, true);
-                self.set(Feature::NativeLowPrecision, self.has_native_16_bits);
-            }
+            LlvmScalar::F16 | LlvmScalar::I16 => self.set(Feature::LowPrecision, true),
             _ => {}
         }
     }
@@ -170,7 +169,9 @@ impl Features {
 
     /// The contents of `SFI0`, where minimum precision and true 16 bits exclude each other.
     pub(super) fn optional(&self) -> u64 {
-        let flags = self.flags & !(u64::from(self.has_native_16_bits) << Feature::LowPrecision as u32);
+        let is_native = self.has(Feature::NativeLowPrecision) && self.has(Feature::LowPrecision);
+        let flags = self.flags
+            & !(1 << if is_native { Feature::LowPrecision } else { Feature::NativeLowPrecision } as u32);
         OPTIONAL.iter().fold(0, |all, &(own, in_chunk)| all | (flags >> own & 1) << in_chunk)
     }
 }

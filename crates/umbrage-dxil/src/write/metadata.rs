@@ -9,6 +9,8 @@ use super::code::ModuleWriter;
 use super::{ValidatorVersion, WriteOptions};
 use crate::bitcode::{BuiltBody, FunctionAttributes, LlvmScalar, MetadataId, ModuleBuilder, TypeShape};
 
+pub(super) const PRODUCER: &str = concat!("Umbrage ", env!("CARGO_PKG_VERSION"));
+
 /// DXIL's number for a stage, and its name.
 pub(super) fn shader_kind(stage: Stage) -> (u32, &'static str) {
     match stage {
@@ -39,16 +41,16 @@ pub(super) fn geometry_state(state: &StageState) -> [u32; 5] {
 }
 
 impl ModuleWriter<'_> {
-    /// Completes a module, and gives its bitcode. `code` has the bodies of the entry point and of a patch constant
+    /// Completes a module. `code` has the bodies of the entry point and of a patch constant
     /// function. With none, the module is for reflection.
     pub(super) fn describe(
         &self,
-        mut module: ModuleBuilder,
+        module: &mut ModuleBuilder,
         code: Option<[Option<BuiltBody>; 2]>,
         view_id_state: &[u32],
         options: &WriteOptions,
-    ) -> Vec<u8> {
-        let (profile, module) = (self.interface.profile, &mut module);
+    ) {
+        let profile = self.interface.profile;
         let has_reflection = code.is_none() || options.keeps_reflection_in_code();
         let [main, patch] = code.unwrap_or_default();
         let patch = (profile.stage == Stage::Hull)
@@ -59,7 +61,7 @@ impl ModuleWriter<'_> {
             let list = module.list_node(members);
             module.name_nodes(name, &[list]);
         };
-        let ident = module.text_node(concat!("Umbrage ", env!("CARGO_PKG_VERSION")));
+        let ident = module.text_node(PRODUCER);
         name_list(module, "llvm.ident", &[ident]);
         let [one, six, minor, validator] =
             [1, 6, minor_version(profile.model), options.validator.0].map(|it| module.int_node(it));
@@ -86,7 +88,10 @@ impl ModuleWriter<'_> {
             (module.text_node(options.entry_point), self.signatures.node(module, options.validator));
         let properties = self.properties(module, patch.unwrap_or_default());
         name_list(module, "dx.entryPoints", &[main, name, signatures, resources, properties]);
-        module.encode(match self.features.has_native_16_bits {
+    }
+
+    pub(super) fn bitcode(&self, module: &ModuleBuilder) -> Vec<u8> {
+        module.encode(match self.interface.flags.contains(ShaderFlags::NATIVE_16_BITS) {
             true => "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64",
             false => "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64",
         })

@@ -5,6 +5,7 @@
 
 mod annotations;
 mod code;
+mod debug;
 mod dependencies;
 mod features;
 mod metadata;
@@ -22,6 +23,7 @@ use umbrage_interface::WhichSignature;
 use umbrage_vsir::{EntryPoint, Program, analysis};
 
 use self::code::{LiveFunction, ModuleWriter};
+pub use self::debug::DebugSource;
 use self::dependencies::Dependencies;
 use crate::bitcode::ModuleBuilder;
 
@@ -47,6 +49,8 @@ pub struct WriteOptions<'a> {
     pub strips_reflection: bool,
     /// `-res-may-alias`.
     pub resources_may_alias: bool,
+    /// With this, `ILDB` has the program again, with its sources and lines.
+    pub debug: Option<DebugSource<'a>>,
     /// The contents of `RTS0`.
     pub root_signature: Option<&'a [u8]>,
 }
@@ -59,6 +63,7 @@ impl Default for WriteOptions<'_> {
             validator: ValidatorVersion::LATEST,
             strips_reflection: false,
             resources_may_alias: false,
+            debug: None,
             root_signature: None,
         }
     }
@@ -116,8 +121,10 @@ pub fn write(program: &mut Program, options: &WriteOptions) -> Result<WrittenChu
     let has_outputs = !interface.outputs.is_empty() || profile.stage == Stage::Hull;
     let dependencies =
         if has_outputs { Dependencies::of(interface, phases[0], &phases[1..]) } else { Vec::new() };
-    let (view_id_state, module) = (writer.view_id_state(&dependencies), std::mem::take(&mut writer.module));
-    let bitcode = writer.describe(module, Some(bodies), &view_id_state, options);
+    let (view_id_state, mut module) =
+        (writer.view_id_state(&dependencies), std::mem::take(&mut writer.module));
+    writer.describe(&mut module, Some(bodies), &view_id_state, options);
+    let bitcode = writer.bitcode(&module);
 
     let mut chunks = Vec::with_capacity(10);
     chunks.push((*b"SFI0", writer.features.optional().to_le_bytes().to_vec()));
@@ -128,12 +135,19 @@ pub fn write(program: &mut Program, options: &WriteOptions) -> Result<WrittenChu
     }
     chunks.push((*b"PSV0", writer.validation_chunk(&dependencies, options)));
     chunks.extend(options.root_signature.map(|bytes| (*b"RTS0", bytes.to_vec())));
+    let hash = md5::Md5::digest(&bitcode);
+    if let Some(source) = options.debug {
+        debug::add(&mut module, source);
+        chunks.push((*b"ILDB", with_header(profile, &writer.bitcode(&module))));
+        chunks.push((*b"ILDN", debug::name_chunk(&hash)));
+    }
     if options.validator >= ValidatorVersion(5) {
         if !options.strips_reflection {
-            let reflection = writer.describe(ModuleBuilder::default(), None, &view_id_state, options);
-            chunks.push((*b"STAT", with_header(profile, &reflection)));
+            let mut reflection = ModuleBuilder::default();
+            writer.describe(&mut reflection, None, &view_id_state, options);
+            chunks.push((*b"STAT", with_header(profile, &writer.bitcode(&reflection))));
         }
-        chunks.push((*b"HASH", [&[0; 4], &md5::Md5::digest(&bitcode)[..]].concat()));
+        chunks.push((*b"HASH", [&[0; 4], &hash[..]].concat()));
     }
     chunks.push((*b"DXIL", with_header(profile, &bitcode)));
     Ok(chunks)

@@ -94,8 +94,11 @@ impl<'a> Signatures<'a> {
             for rows in interface.signature(which).chunk_by(|_, next| next.row != 0) {
                 let elements = &mut signatures.elements[which as usize];
                 signatures.ids[which as usize].extend(rows.iter().map(|_| elements.len() as u8));
-                let mode =
-                    INTERPOLATIONS.iter().rposition(|&mode| is_interpolated && mode == rows[0].interpolation);
+                let is_of_primitive =
+                    rows[0].system_value == SystemValue::PrimitiveId && rows[0].register.is_none();
+                let mode = INTERPOLATIONS
+                    .iter()
+                    .rposition(|&mode| is_interpolated && !is_of_primitive && mode == rows[0].interpolation);
                 // Operations of their own give these two.
                 if !matches!(rows[0].system_value, SystemValue::BaseVertex | SystemValue::BaseInstance) {
                     elements.push(SignatureElement { rows, used: 0, interpolation: mode.unwrap_or(0) as u8 });

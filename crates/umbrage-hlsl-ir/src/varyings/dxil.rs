@@ -45,16 +45,19 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options,
                     ComponentType::Uint => Precision::Uint16,
                 };
                 positions[(leaf.first_row + row) as usize] = elements.len() as u32;
-                let own = Element {
-                    row: (before + row).min(u8::MAX.into()) as u8,
-                    precision,
-                    location: None,
-                    ..plain
-                };
+                // Render targets cannot be indexed.
+                let part =
+                    if value == SystemValue::Target { 0 } else { (before + row).min(u8::MAX.into()) as u8 };
+                let own = Element { row: part, precision, location: None, ..plain };
                 elements.push((own, leaf.first_row + row, leaf));
             }
         }
-        if let Some(domain) = interface.state.domain.filter(|_| which == WhichSignature::PatchConstant) {
+        // A domain shader may leave the factors out.
+        let needs_factors =
+            stage == Stage::Hull || elements.iter().any(|it| it.0.system_value != SystemValue::None);
+        if let Some(domain) =
+            interface.state.domain.filter(|_| which == WhichSignature::PatchConstant && needs_factors)
+        {
             check_factors(&elements, domain, span)?;
         }
         let (signature, spans): (_, Vec<_>) =

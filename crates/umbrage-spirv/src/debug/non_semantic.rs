@@ -162,7 +162,7 @@ impl<'a> DebugInfoWriter<'a> {
         let sources = self.sources;
         let (name, line) = match sources.physical_line(origin) {
             Some((file, line)) => (&*file.name, line),
-            None => (sources.files().first().map_or("", |main| &main.name), 1),
+            None => (sources.main_and_includes().first().map_or("", |main| &main.name), 1),
         };
         [self.id(module, Described::File(name)), module.uint(line as u32), module.uint(0)]
     }

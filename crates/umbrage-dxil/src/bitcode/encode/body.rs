@@ -22,10 +22,16 @@ impl ModuleEncoder<'_> {
     pub(super) fn body(&self, writer: &mut BitWriter, built: &BuiltBody) {
         writer.record(1, &[built.body.blocks() as u32]);
         let (mut next, mut fields) = (self.numbers.len() as u32, Vec::with_capacity(32));
-        for instruction in &built.body.instructions {
+        let mut location = None;
+        for (position, instruction) in built.body.instructions.iter().enumerate() {
             fields.clear();
             let code = self.fields(built, instruction, next, &mut fields);
             writer.record(code, &fields);
+            match built.locations.get(position) {
+                Some(own) if location.replace(own) == Some(own) => writer.record::<u32>(33, &[]),
+                Some(own) => writer.record(35, &[own.line, own.column, own.scope.0, 0]),
+                None => {}
+            }
             next += u32::from(instruction.value & RESULT != 0);
         }
         if !built.attachments.is_empty() {

@@ -161,6 +161,7 @@ impl ModuleEncoder<'_> {
                         members.of(&metadata.members),
                     );
                 }
+                MetadataItem::Record(code, fields) => writer.record(code, fields.of(&metadata.members)),
                 MetadataItem::Other => writer.record::<u32>(3, &[]),
             }
         }

@@ -9,6 +9,7 @@ use crate::bitcode::{
     Attachment, FunctionAttributes, LlvmOpcode, LlvmTypeId, LlvmValueId, ModuleBuilder, PoolRange, TypeShape,
 };
 use crate::opcodes::{CallBehaviour, DxilOpcode, OperationClass};
+use crate::write::features::Feature;
 
 /// Stands for an undefined argument of whatever type is needed.
 pub(super) const UNDEFINED: LlvmValueId = LlvmValueId::MAX;
@@ -65,7 +66,7 @@ impl CodeWriter<'_, '_> {
         *declarations.by_opcode.entry((opcode, overload)).or_insert_with(|| {
             let class = opcode.class();
             let overloaded = class.has_overloads().then_some(overload);
-            let is_native = features.has_native_16_bits;
+            let is_native = features.has(Feature::NativeLowPrecision);
             let declared = declarations.by_class.entry((class.name, overloaded));
             let declared = *declared.or_insert_with(|| declare(module, class, overloaded, is_native));
             class

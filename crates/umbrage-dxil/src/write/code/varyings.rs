@@ -49,7 +49,10 @@ impl CodeWriter<'_, '_> {
             let value = self.call(opcode, ty, &[id, row, column, first, second]);
             self.values[position][lane] = Number::new(value, ty).signed_if(element.ty == ComponentType::Int);
         }
-        if which.is_input(self.shader.interface.profile.stage) {
+        // As in DXC, an input that is only evaluated at other places counts as unused.
+        if matches!(inst.op, Op::LoadInput | Op::LoadPatchConstant)
+            && which.is_input(self.shader.interface.profile.stage)
+        {
             self.shader.signatures.mark_used(which, inst.target, self.live[position]);
         }
     }
