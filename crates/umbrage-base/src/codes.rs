@@ -530,10 +530,6 @@ pub const EFFECT_SYNTAX: u16 = 9952;
 pub const UNUSED_VALUE: u16 = 9953;
 /// A statement compares two values and drops the result.
 pub const UNUSED_COMPARISON: u16 = 9954;
-/// An assignment is a condition.
-pub const ASSIGNMENT_AS_CONDITION: u16 = 9955;
-/// A `;` is all the body of an `if`.
-pub const EMPTY_BODY: u16 = 9956;
 /// A literal is shifted by a variable.
 pub const AMBIGUOUS_SHIFT: u16 = 9957;
 /// A literal has another value in the type that it is converted to.

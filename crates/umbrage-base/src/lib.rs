@@ -27,6 +27,7 @@ mod profile;
 mod render;
 mod sources;
 mod span;
+mod stack;
 
 pub use arena::{Arena, Handle, List, Pool};
 pub use diagnostic::{Diagnostic, Label, Severity};
@@ -36,3 +37,4 @@ pub use profile::{Branching, Model, Profile, Stage, UnknownProfile};
 pub use render::MessageStyle;
 pub use sources::{FileId, Location, SourceFile, Sources};
 pub use span::Span;
+pub use stack::on_large_stack;

@@ -15,3 +15,7 @@ pub const SPECIALISE_STEPS: usize = 1 << 24;
 pub const INSTRUCTIONS: usize = 1 << 20;
 /// Scalars in all of a shader's variables and values, and changes to them in open branches.
 pub const TRACKED_SCALARS: usize = 1 << 22;
+/// Instances of templates that each need the next. DXC stops at the same depth.
+pub const TEMPLATE_DEPTH: usize = 256;
+/// Instances of templates in one program, with the candidates that were tried.
+pub const TEMPLATE_INSTANCES: usize = 1 << 18;

@@ -118,7 +118,12 @@ impl<'a> Evaluate<'a> for ConstantEvaluator<'a> {
     fn impure(&mut self, id: ExprId) -> Result {
         match self.module.exprs[id].kind {
             ExprKind::Load(deref) => self.load(deref),
-            ExprKind::Intrinsic(intrinsic, list) if values::is_pure(intrinsic) => {
+            ExprKind::Choice { condition, if_true, if_false } => {
+                let condition = self.vector(condition)?;
+                let holds = self.values.builder.as_splat(condition).ok_or(Stop::GaveUp)? != 0;
+                self.expr(if holds { if_true } else { if_false })
+            }
+            ExprKind::Intrinsic(intrinsic, list) if intrinsic.is_pure() => {
                 self.pure_intrinsic(intrinsic, &self.module.expr_lists[list], id).map(drop)
             }
             _ => Err(Stop::GaveUp),

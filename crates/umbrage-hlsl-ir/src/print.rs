@@ -96,11 +96,12 @@ impl Module {
             ExprKind::Binary(op, left, right) => {
                 vec![text("("), Expr(left), text(format!(" {op} ")), Expr(right), text(")")]
             }
-            ExprKind::Select { condition, if_true, if_false } => {
+            ExprKind::Select { condition, if_true, if_false }
+            | ExprKind::Choice { condition, if_true, if_false } => {
                 vec![
                     text("("),
                     Expr(condition),
-                    text(" ? "),
+                    text(if matches!(self.exprs[id].kind, ExprKind::Choice { .. }) { " ?? " } else { " ? " }),
                     Expr(if_true),
                     text(" : "),
                     Expr(if_false),

@@ -140,7 +140,8 @@ fn expr_rule(module: &Module, id: ExprId) -> Verdict {
                 "an operator gives its operands' type, or bools if it compares",
             )
         }
-        ExprKind::Select { condition, if_true, if_false } => {
+        ExprKind::Select { condition, if_true, if_false }
+        | ExprKind::Choice { condition, if_true, if_false } => {
             let test = type_of(condition).numeric().filter(|it| it.scalar == Scalar::Bool);
             let fits = test.is_some_and(|it| [1, types.components(ty)].contains(&it.components()));
             require(fits, "a choice has one bool, or one for each component")?;

@@ -16,6 +16,10 @@ umbrage_base::handle! {
     pub(crate) struct TechniqueId;
     pub(crate) struct NamespaceId;
     pub(crate) struct FaultyId;
+    pub(crate) struct PathId;
+    pub(crate) struct TemplateId;
+    pub(crate) struct EnumId;
+    pub(crate) struct AuxiliaryId;
 }
 
 macro_rules! tables {
@@ -63,6 +67,10 @@ tables! {
         techniques: TechniqueId => Technique,
         namespaces: NamespaceId => Namespace,
         faulty: FaultyId => Faulty,
+        paths: PathId => Path,
+        templates: TemplateId => Template,
+        enums: EnumId => Enum,
+        auxiliaries: AuxiliaryId => Auxiliary,
     }
     lists {
         items: Item,
@@ -75,6 +83,9 @@ tables! {
         locations: Location,
         words: Identifier,
         states: State,
+        type_lists: TypeId,
+        template_parameters: TemplateParameter,
+        enumerators: Enumerator,
     }
 }
 
@@ -137,7 +148,68 @@ pub(crate) enum Item {
     Buffer(BufferId),
     Namespace(NamespaceId),
     Technique(TechniqueId),
+    Template(TemplateId),
+    Auxiliary(AuxiliaryId),
     Faulty(FaultyId),
+}
+
+/// A name that has template arguments, or that follows a type which has: `f<int>`, `A::B<T>::c`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Path {
+    /// What stands before the last `>::`.
+    pub(crate) owner: Option<TypeId>,
+    /// The name after that, which may be qualified. Its span is that of the whole path.
+    pub(crate) word: Identifier,
+    /// A type among them is an [`ExprKind::Type`], unless it is a name that the parser did not know for one.
+    pub(crate) arguments: Option<List<ExprId>>,
+}
+
+/// `template<...>` and what it stands before. With no parameters, it is an explicit specialisation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Template {
+    pub(crate) parameters: List<TemplateParameter>,
+    pub(crate) item: Item,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TemplateParameter {
+    pub(crate) kind: TemplateParameterKind,
+    /// Its name may be empty.
+    pub(crate) word: Identifier,
+    pub(crate) default: Option<ExprId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TemplateParameterKind {
+    Type,
+    Value(TypeId),
+    Template,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Enum {
+    /// `enum class`.
+    pub(crate) is_scoped: bool,
+    pub(crate) word: Option<Identifier>,
+    pub(crate) underlying: Option<TypeId>,
+    pub(crate) enumerators: List<Enumerator>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Enumerator {
+    pub(crate) word: Identifier,
+    pub(crate) value: Option<ExprId>,
+}
+
+/// A declaration that makes nothing of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Auxiliary {
+    UsingNamespace(Identifier),
+    /// `using A::b;`.
+    Using(Identifier),
+    /// `_Static_assert`, with its condition and its message.
+    Assertion(ExprId, Option<ExprId>),
 }
 
 /// What is left of a declaration or a statement that has a syntax error.
@@ -166,7 +238,10 @@ pub(crate) struct Declaration {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Declarator {
+    /// The name of a parameter or a bit-field may be empty.
     pub(crate) word: Identifier,
+    /// How the name was written, if that has template arguments.
+    pub(crate) path: Option<PathId>,
     /// An empty pair of brackets holds [`ExprKind::Omitted`].
     pub(crate) dimensions: List<ExprId>,
     pub(crate) locations: List<Location>,
@@ -181,6 +256,8 @@ pub(crate) enum Location {
     /// A profile, a register and a space, of which only the register is needed.
     Register(List<ExprId>, Span),
     PackOffset(Identifier, Option<Identifier>),
+    /// The bits of a bit-field.
+    Width(ExprId),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -256,8 +333,11 @@ pub(crate) enum TypeKind {
     /// `struct Name`.
     NamedStruct(Name),
     Unsigned(TypeId),
-    Template(Name, TypeId, List<ExprId>),
+    Path(PathId),
     Struct(StructId),
+    Enum(EnumId),
+    /// `__decltype(...)`.
+    Of(ExprId),
     /// In a cast.
     Array(TypeId, List<ExprId>),
 }
@@ -266,8 +346,11 @@ pub(crate) enum TypeKind {
 pub(crate) struct Struct {
     pub(crate) kind: StructKind,
     pub(crate) word: Option<Identifier>,
-    pub(crate) bases: List<Identifier>,
-    pub(crate) members: List<Item>,
+    /// How the name of a specialisation was written.
+    pub(crate) path: Option<PathId>,
+    pub(crate) bases: List<TypeId>,
+    /// `None` in `struct S;`.
+    pub(crate) members: Option<List<Item>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -275,8 +358,10 @@ pub(crate) struct Function {
     pub(crate) attributes: List<Attribute>,
     pub(crate) result: TypeId,
     pub(crate) word: Identifier,
+    /// How the name was written, if that has template arguments.
+    pub(crate) path: Option<PathId>,
     pub(crate) parameters: List<DeclarationId>,
-    /// A syntax error, which leaves `parameters` empty.
+    /// A syntax error in FXC, which leaves `parameters` empty.
     pub(crate) has_unnamed_parameter: bool,
     pub(crate) locations: List<Location>,
     pub(crate) body: Option<List<StmtId>>,
@@ -332,8 +417,18 @@ pub(crate) enum ExprKind {
     Member(ExprId, Name),
     Index(ExprId, ExprId),
     Call(Name, List<ExprId>),
-    /// The first operand is a [`Member`](Self::Member).
+    /// The first operand is a [`Member`](Self::Member) or a [`MemberTemplate`](Self::MemberTemplate).
     MethodCall(ExprId, List<ExprId>),
+    /// `object.name<...>`.
+    MemberTemplate(ExprId, PathId),
+    Path(PathId),
+    /// A call of a path, or of a value that has `operator()`.
+    Apply(ExprId, List<ExprId>),
+    /// As the argument of a template or of `sizeof`.
+    Type(TypeId),
+    SizeOf(ExprId),
+    /// A condition that declares a variable.
+    Declared(DeclarationId),
     Construct(TypeId, List<ExprId>),
     Cast(TypeId, ExprId),
     Plus(ExprId),
@@ -390,5 +485,6 @@ pub(crate) enum StmtKind {
     Continue,
     Return(Option<ExprId>),
     Discard,
+    Auxiliary(AuxiliaryId),
     Faulty(FaultyId),
 }

@@ -1,5 +1,6 @@
 //! HLSL's keywords, and the classes into which the parser sorts words.
 
+use umbrage_base::Rule;
 use umbrage_hlsl_ir::TypeId;
 
 use crate::ast::Modifiers;
@@ -26,6 +27,18 @@ pub(crate) enum WordClass {
         is_reserved: bool,
     },
     Assembly,
+    Contextual(ContextualKeyword),
+}
+
+/// A keyword whose terminal depends on what follows it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ContextualKeyword {
+    Template,
+    Typename,
+    Operator,
+    SizeOf,
+    /// It starts text that is ignored.
+    Technique,
 }
 
 impl WordClass {
@@ -54,6 +67,27 @@ pub(crate) fn keywords() -> impl Iterator<Item = (&'static str, WordClass)> {
     let fixed = KEYWORDS.iter().map(|&(word, terminal)| (word, WordClass::Keyword(terminal)));
     fixed.chain(modifiers).chain(types).chain(reserved)
 }
+
+/// The words that a rule gives another class.
+pub(crate) const KEYWORDS_BY_RULE: &[(&str, WordClass, Rule)] = &[
+    ("__decltype", WordClass::Keyword(Terminal::Decltype), Rule::CppSyntax),
+    ("_Static_assert", WordClass::Keyword(Terminal::Assert), Rule::CppSyntax),
+    ("sizeof", WordClass::Contextual(ContextualKeyword::SizeOf), Rule::CppSyntax),
+    ("using", WordClass::Keyword(Terminal::Using), Rule::CppSyntax),
+    ("enum", WordClass::Keyword(Terminal::Enum), Rule::Enums),
+    ("operator", WordClass::Contextual(ContextualKeyword::Operator), Rule::Templates),
+    ("template", WordClass::Contextual(ContextualKeyword::Template), Rule::Templates),
+    ("typename", WordClass::Contextual(ContextualKeyword::Typename), Rule::Templates),
+    ("technique", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
+    ("Technique", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
+    ("technique10", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
+    ("technique11", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
+    ("compile", WordClass::Plain, Rule::IgnoredEffects),
+    ("compile_fragment", WordClass::Plain, Rule::IgnoredEffects),
+    ("fxgroup", WordClass::Plain, Rule::IgnoredEffects),
+    ("NULL", WordClass::Plain, Rule::IgnoredEffects),
+    ("stateblock_state", WordClass::Plain, Rule::IgnoredEffects),
+];
 
 pub(crate) const ANY_CASE_KEYWORDS: [(&str, WordClass); 4] = [
     ("asm", WordClass::Assembly),

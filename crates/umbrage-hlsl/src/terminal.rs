@@ -20,8 +20,22 @@ pub(crate) enum Terminal {
     Known,
     /// A template's name and its `<`.
     Template,
+    /// The `>` that ends a type.
     TemplateEnd,
+    /// The `>` that ends the name of a function or a variable.
+    ValueTemplateEnd,
+    /// `>::`.
+    TemplateScope,
+    /// `template<`.
+    TemplateHead,
+    TemplateHeadEnd,
+    /// `template` with no parameters, which asks for an instance.
+    Instantiate,
+    /// `typename` or `class` in a template's head.
+    Typename,
     Modifier,
+    /// One that follows its type, as in `int const`.
+    LateModifier,
     Integer,
     Float,
     Character,
@@ -59,6 +73,7 @@ pub(crate) enum Terminal {
     Discard,
     Do,
     Else,
+    Enum,
     For,
     Group,
     If,
@@ -76,6 +91,12 @@ pub(crate) enum Terminal {
     Technique,
     Typedef,
     Unsigned,
+    Using,
+    /// Before a parenthesis.
+    SizeOf,
+    BareSizeOf,
+    Decltype,
+    Assert,
     While,
     /// A word of C++ that HLSL keeps but does not use.
     Reserved,
@@ -92,7 +113,17 @@ impl Terminal {
         use Terminal::*;
         matches!(
             self,
-            Name | Type | Known | TemplateEnd | Modifier | Comma | Struct | Class | Interface | Namespace
+            Name | Type
+                | Known
+                | TemplateEnd
+                | Modifier
+                | Comma
+                | Struct
+                | Class
+                | Interface
+                | Namespace
+                | Enum
+                | Using
         )
     }
 }

@@ -7,7 +7,7 @@ use umbrage_base::{Handle, Name, Names};
 use umbrage_hlsl_ir::{Intrinsic, Method, Numeric, ObjectKind};
 
 use crate::builtin_types;
-use crate::keywords::keywords;
+use crate::keywords::{KEYWORDS_BY_RULE, keywords};
 
 pub(crate) struct Vocabulary {
     pub(crate) names: Names,
@@ -48,6 +48,7 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     });
 
     keywords().for_each(|(word, _)| _ = all.add(word));
+    KEYWORDS_BY_RULE.iter().for_each(|row| _ = all.add(row.0));
     all
 });
 

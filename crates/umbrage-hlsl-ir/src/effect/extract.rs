@@ -297,7 +297,9 @@ impl<'a> Copier<'a> {
             Literal(_) | String(_) | Opaque => {}
             Cast(a) | Unary(_, a) => renumber(&mut [a]),
             Binary(_, a, b) | Comma(a, b) => renumber(&mut [a, b]),
-            Select { condition, if_true, if_false } => renumber(&mut [condition, if_true, if_false]),
+            Select { condition, if_true, if_false } | Choice { condition, if_true, if_false } => {
+                renumber(&mut [condition, if_true, if_false])
+            }
             Load(deref) | Reference(deref) => *deref = self.deref(*deref),
             Assign { target, value } | Update { target, value, .. } => {
                 (*target, *value) = (self.deref(*target), self.exprs.number(*value))

@@ -141,7 +141,16 @@ pub enum ExprKind {
         /// The value where it does not.
         if_false: ExprId,
     },
-    /// The value has the target's type, and is evaluated after the target's indices.
+    /// Evaluates the condition, which is one bool, and then only the arm that it chooses.
+    Choice {
+        /// What chooses.
+        condition: ExprId,
+        /// The value if it holds.
+        if_true: ExprId,
+        /// The value if it does not.
+        if_false: ExprId,
+    },
+    /// The value has the target's type. The language says whether it is evaluated before the target's indices.
     Assign {
         /// Where the value goes.
         target: Deref,

@@ -290,6 +290,11 @@ umbrage_base::named_enum! {
 }
 
 impl Intrinsic {
+    /// Whether its results depend on nothing but the values of its inputs.
+    pub fn is_pure(self) -> bool {
+        self <= Self::Sincos && !matches!(self, Self::Clip | Self::Noise)
+    }
+
     /// Whether it is `tex2D` or one of its kin.
     pub fn samples(self) -> bool {
         self >= Self::Tex1D

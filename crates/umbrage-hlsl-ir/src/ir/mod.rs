@@ -22,5 +22,6 @@ pub use module::{
 };
 pub use numeric::{Numeric, Scalar, Shape};
 pub use types::{
-    Access, Field, Normalisation, Object, ObjectKind, Struct, StructId, StructKind, Type, TypeId, Types,
+    Access, Enum, EnumId, Field, Normalisation, Object, ObjectKind, Struct, StructId, StructKind, Type,
+    TypeId, Types,
 };

@@ -14,7 +14,7 @@ impl Numeric {
     }
 }
 
-/// A numeric type is spelled out in its id, and needs no table.
+/// A numeric type is spelled out in its id, and needs no table. An enum's id holds that of its integer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeId(u32);
 
@@ -24,6 +24,9 @@ impl TypeId {
     /// Of what the checker has already reported.
     pub const ERROR: Self = Self(Self::VOID.0 + 1);
     const FIRST_INTERNED: u32 = Self::ERROR.0 + 1;
+    /// The bit that marks an enum, and the place of its [`EnumId`].
+    const ENUM: u32 = 1 << 31;
+    const ENUM_SHIFT: u32 = Self::VOID.0.ilog2() + 1;
     /// `bool`.
     pub const BOOL: Self = Numeric::scalar(Scalar::Bool).id();
     /// `int`.
@@ -33,7 +36,12 @@ impl TypeId {
     /// `float`.
     pub const FLOAT: Self = Numeric::scalar(Scalar::Float).id();
 
-    /// The type, if it is a scalar, a vector or a matrix.
+    /// The enum that it is, if it is one.
+    pub fn enumeration(self) -> Option<EnumId> {
+        (self.0 & Self::ENUM != 0).then_some(EnumId((self.0 & !Self::ENUM) >> Self::ENUM_SHIFT))
+    }
+
+    /// The type, if it is a scalar, a vector or a matrix. An enum gives its integer type.
     pub const fn numeric(self) -> Option<Numeric> {
         const COUNT: usize = TypeId::VOID.0 as usize;
         static NUMERICS: [Numeric; COUNT] = {
@@ -49,7 +57,8 @@ impl TypeId {
             }
             table
         };
-        if (self.0 as usize) < COUNT { Some(NUMERICS[self.0 as usize]) } else { None }
+        let id = if self.0 & Self::ENUM == 0 { self.0 } else { self.0 % (1 << Self::ENUM_SHIFT) } as usize;
+        if id < COUNT { Some(NUMERICS[id]) } else { None }
     }
 }
 
@@ -148,6 +157,17 @@ pub struct Object {
 umbrage_base::handle! {
     /// A [`Struct`] of a module.
     pub struct StructId;
+    /// An [`Enum`] of a module.
+    pub struct EnumId;
+}
+
+/// An enum. Only the checker tells it from its integer type.
+#[derive(Clone, Copy, Debug)]
+pub struct Enum {
+    /// With its namespaces.
+    pub name: Option<Name>,
+    /// It is an `enum class`.
+    pub is_scoped: bool,
 }
 
 /// The keyword that declared a [`Struct`].
@@ -202,6 +222,8 @@ pub struct Field {
 pub struct Types {
     /// Every struct, class and interface.
     pub structs: Arena<StructId, Struct>,
+    /// Every enum.
+    pub enums: Arena<EnumId, Enum>,
     /// Each with its number of components.
     interned: Vec<(Type, u32)>,
     holds: Vec<Holds>,
@@ -226,6 +248,7 @@ impl Types {
         let types = structs + 14;
         Self {
             structs: Arena::with_capacity(structs),
+            enums: Arena::default(),
             interned: Vec::with_capacity(types),
             holds: Vec::with_capacity(types),
             ids: FxHashMap::with_capacity_and_hasher(types, Default::default()),
@@ -240,7 +263,7 @@ impl Types {
             Type::Numeric(numeric) => return numeric.id(),
             _ => {}
         }
-        let next = TypeId(TypeId::FIRST_INTERNED + self.interned.len() as u32);
+        let next = self.next_id();
         let id = *self.ids.entry(ty).or_insert(next);
         if id == next {
             self.interned.push((ty, self.count(ty)));
@@ -254,9 +277,24 @@ impl Types {
         self.ids.get(&ty).copied()
     }
 
-    /// Counts a struct again, and the types that its methods have made of it meanwhile.
-    pub fn recount(&mut self, id: TypeId) {
-        for index in (id.0 - TypeId::FIRST_INTERNED) as usize..self.interned.len() {
+    /// Adds an enum whose values are of an integer type.
+    pub fn add_enum(&mut self, definition: Enum, scalar: Scalar) -> TypeId {
+        TypeId(
+            TypeId::ENUM
+                | self.enums.push(definition).0 << TypeId::ENUM_SHIFT
+                | Numeric::scalar(scalar).id().0,
+        )
+    }
+
+    /// The id that the next new type will have.
+    pub fn next_id(&self) -> TypeId {
+        TypeId(TypeId::FIRST_INTERNED + self.interned.len() as u32)
+    }
+
+    /// Counts a struct again, and the types from `later` on, which its methods may have made of it meanwhile.
+    pub fn recount(&mut self, id: TypeId, later: TypeId) {
+        let [own, later] = [id, later].map(|id| (id.0 - TypeId::FIRST_INTERNED) as usize);
+        for index in std::iter::once(own).chain(later..self.interned.len()) {
             self.interned[index].1 = self.count(self.interned[index].0);
             self.holds[index] = self.survey(TypeId(TypeId::FIRST_INTERNED + index as u32));
         }
@@ -294,8 +332,8 @@ impl Types {
 
     /// The scalars and objects in a value of this type, or `u32::MAX` if there are more.
     pub fn components(&self, id: TypeId) -> usize {
-        match id.0.checked_sub(TypeId::FIRST_INTERNED) {
-            Some(index) => self.interned[index as usize].1 as usize,
+        match self.interned.get(id.0.wrapping_sub(TypeId::FIRST_INTERNED) as usize) {
+            Some(&(_, components)) => components as usize,
             None => id.numeric().map_or(0, Numeric::components),
         }
     }
@@ -361,8 +399,8 @@ impl Types {
     }
 
     pub(crate) fn holds(&self, id: TypeId) -> Holds {
-        match id.0.checked_sub(TypeId::FIRST_INTERNED) {
-            Some(index) => self.holds[index as usize],
+        match self.holds.get(id.0.wrapping_sub(TypeId::FIRST_INTERNED) as usize) {
+            Some(&holds) => holds,
             None => id.numeric().map_or(Holds::default(), |numeric| Holds {
                 numbers: true,
                 widest: numeric.scalar.bytes() as u8,
@@ -420,6 +458,9 @@ impl Types {
     /// As HLSL spells it.
     pub fn spelling(&self, id: TypeId, names: &Names) -> String {
         match self.get(id) {
+            _ if let Some(own) = id.enumeration() => {
+                self.enums[own].name.map_or("<unnamed>", |name| &names[name]).into()
+            }
             Type::Void => "void".into(),
             Type::Error => "<error>".into(),
             Type::Numeric(numeric) => numeric.spelling().into(),

@@ -44,7 +44,8 @@ impl Module {
             ExprKind::Binary(_, left, right) | ExprKind::Comma(left, right) => {
                 [left, right].into_iter().for_each(visit)
             }
-            ExprKind::Select { condition, if_true, if_false } => {
+            ExprKind::Select { condition, if_true, if_false }
+            | ExprKind::Choice { condition, if_true, if_false } => {
                 [condition, if_true, if_false].into_iter().for_each(visit)
             }
             ExprKind::Construct(list)

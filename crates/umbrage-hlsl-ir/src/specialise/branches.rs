@@ -1,10 +1,11 @@
-//! `if` and `switch`.
+//! `if`, `switch`, and the `?:` that skips an arm.
 
 use smallvec::SmallVec;
 use umbrage_base::{Branching, Rule, Span, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Op, Operand};
 
 use super::Specialiser;
+use super::place::{LValue, Root};
 use crate::values::{Evaluate, Result, Stop};
 use crate::{Branch, Case, ExprId, Hint, StmtId};
 
@@ -116,6 +117,38 @@ impl Specialiser<'_> {
             ));
         }
         self.close()
+    }
+
+    /// An expression that evaluates one of two arms.
+    pub(super) fn choice(&mut self, condition: ExprId, arms: [ExprId; 2]) -> Result {
+        let (span, ty) = (self.values.span, self.module.exprs[arms[0]].ty);
+        let condition = self.vector(condition)?;
+        if let Some(known) = self.values.builder.as_splat(condition) {
+            return self.expr(arms[usize::from(known == 0)]);
+        }
+        let (start, has_value) = (self.values.stack.len(), self.module.types.components(ty) > 0);
+        let result = has_value.then(|| self.variables.temporary(&mut self.values, ty, None)).transpose()?;
+        let opened = self.open_if(Hint::None, condition, span)?;
+        for (position, arm) in arms.into_iter().enumerate() {
+            if position > 0 {
+                self.next_arm(Op::Else, &[])?;
+            }
+            match (self.expr(arm), result) {
+                (Ok(()), Some(result)) => self.variables.write(&mut self.values, result, 0, &[], start)?,
+                (Ok(()) | Err(Stop::Unreachable), _) => {}
+                (Err(stop), _) => return Err(stop),
+            }
+            self.values.stack.truncate(start);
+        }
+        self.close_if(opened)?;
+        if !self.values.builder.is_reachable() {
+            return Err(Stop::Unreachable);
+        }
+        if let Some(result) = result {
+            self.load(&LValue::new(Root::Local(result), ty))?;
+            self.variables.retire(result);
+        }
+        Ok(())
     }
 
     pub(super) fn switch(&mut self, hint: Hint, selector: ExprId, cases: &[Case]) -> Result {

@@ -10,7 +10,7 @@ use super::deref::DerefVisit;
 use super::objects::{AtomicCall, MethodCall, UNKNOWN_OBJECT, known_object};
 use super::place::{LValue, Root};
 use super::profiles::{check_method, require_model, require_model_6};
-use crate::values::{Evaluate, OutputTypes, Result, Stop, is_pure};
+use crate::values::{Evaluate, OutputTypes, Result, Stop};
 use crate::{ExprId, ExprKind, Intrinsic, Method, ObjectKind, Scalar, TypeId};
 
 type ArgumentValues = SmallVec<[Operand; 8]>;
@@ -68,7 +68,7 @@ impl Specialiser<'_> {
             _ => {}
         }
         let types = match intrinsic {
-            _ if is_pure(intrinsic) => self.pure_intrinsic(intrinsic, arguments, id)?,
+            _ if intrinsic.is_pure() => self.pure_intrinsic(intrinsic, arguments, id)?,
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
                 let place = self.target(self.reference(inputs[0])?, &mut DerefVisit::store())?;
                 let operands = self.arguments(&inputs[1..], id)?;

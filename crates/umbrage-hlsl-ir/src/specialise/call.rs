@@ -11,7 +11,7 @@ use super::place::{LValue, Root};
 use super::variables::VariableBinding;
 use crate::values::{Evaluate, OutputTypes, Result, Stop};
 use crate::{
-    ExprId, FunctionId, Modifiers, Module, Selector, StmtId, StmtKind, Storage, Variable, VariableId,
+    Deref, ExprId, FunctionId, Modifiers, Module, Selector, StmtId, StmtKind, Storage, Variable, VariableId,
 };
 
 /// Whether a statement has a `return` other than `last`.
@@ -46,9 +46,10 @@ impl Specialiser<'_> {
         }
         let (start, references) = (self.values.stack.len(), self.variables.references.len());
         let (mut bound, mut outputs) = (SmallVec::<[Argument; 8]>::new(), Outputs::new());
-        for (position, (&parameter, &argument)) in
-            module.parameters(function).iter().zip(arguments).enumerate()
-        {
+        let is_backward = self.options.language.has(Rule::RightToLeft);
+        for turn in 0..arguments.len() {
+            let position = if is_backward { arguments.len() - 1 - turn } else { turn };
+            let (parameter, argument) = (module.parameters(function)[position], arguments[position]);
             let is_reference =
                 module.variables[parameter].is(Modifiers::THIS) || self.can_alias(parameter, argument);
             bound.push(if is_reference {
@@ -56,6 +57,10 @@ impl Specialiser<'_> {
             } else {
                 self.copy_in(position, parameter, argument, &mut outputs)?
             });
+        }
+        if is_backward {
+            bound.reverse();
+            outputs.reverse();
         }
         self.values.at(span);
         let outcome = self.invoke(function, start, &bound, &outputs);
@@ -103,7 +108,12 @@ impl Specialiser<'_> {
     }
 
     fn bind_parameters(&mut self, parameters: &[VariableId], bound: &[Argument]) -> Result {
-        for (&parameter, &argument) in parameters.iter().zip(bound).rev() {
+        // Each value is taken off the stack, so the last to have been evaluated comes first.
+        let mut pairs: SmallVec<[_; 8]> = parameters.iter().zip(bound).rev().collect();
+        if self.options.language.has(Rule::RightToLeft) {
+            pairs.reverse();
+        }
+        for (&parameter, &argument) in pairs {
             match argument {
                 Argument::Value(first) => {
                     _ = self.variables.declare(&mut self.values, parameter, Some(first))?
@@ -166,7 +176,13 @@ impl Specialiser<'_> {
             return Ok(Argument::Value(start));
         }
         outputs.push((position, argument));
-        if !declared.is(Modifiers::IN) {
+        let is_local = |deref: Deref| {
+            let storage = deref.variable().map(|variable| self.module.variables[variable].storage);
+            matches!(storage, Some(Storage::Local | Storage::Parameter))
+        };
+        let keeps_value =
+            self.options.language.has(Rule::OutputsKeepValues) && is_local(self.reference(argument)?);
+        if !declared.is(Modifiers::IN) && !keeps_value {
             return Ok(Argument::Unset);
         }
         let place = self.target(self.reference(argument)?, &mut DerefVisit::store())?;

@@ -75,7 +75,7 @@ pub(crate) fn specialise(
             refused @ (Err(Stop::TooDeep(_)), _) => {
                 let again =
                     || Specialiser::run(shader, phase, resources, unrolls_all, limits::INLINED_NESTING);
-                on_large_stack(again).unwrap_or(refused)
+                umbrage_base::on_large_stack(LARGE_STACK, again).unwrap_or(refused)
             }
             outcome => outcome,
         };
@@ -98,16 +98,8 @@ pub(crate) fn specialise(
 /// The levels of nesting that are walked on the caller's stack, which may have only 1 MiB.
 const CALLER_NESTING: usize = 256;
 
-/// Inlining recurses, so a long chain of calls gets a thread with a stack of its own, and the caller's may stay small.
-/// Gives `None` if the system has no such thread to give.
-fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    const BYTES_PER_LEVEL: usize = 4096;
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().stack_size(limits::INLINED_NESTING * BYTES_PER_LEVEL);
-        let outcome = builder.spawn_scoped(scope, work).ok()?.join();
-        Some(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
+/// Inlining recurses, so a long chain of calls gets a stack of this size.
+const LARGE_STACK: usize = limits::INLINED_NESTING * 4096;
 
 struct Specialiser<'a> {
     module: &'a Module,
@@ -207,6 +199,7 @@ impl<'a> Evaluate<'a> for Specialiser<'a> {
         match module.exprs[id].kind {
             ExprKind::Load(deref) | ExprKind::Reference(deref) => self.load_deref(deref, id),
             ExprKind::Cast(object) => self.cast_to_interface(object),
+            ExprKind::Choice { condition, if_true, if_false } => self.choice(condition, [if_true, if_false]),
             ExprKind::Assign { target, value } => self.assign(target, value, id),
             ExprKind::Update { op, target, value, form } => self.update(op, target, value, form),
             ExprKind::Call { function, arguments } => self.call(function, &module.expr_lists[arguments]),

@@ -1,4 +1,6 @@
-//! Assignments, updates and output arguments, in FXC's order of evaluation.
+//! Assignments, updates and output arguments, in each language's order of evaluation.
+
+use umbrage_base::Rule;
 
 use super::Specialiser;
 use super::deref::DerefVisit;
@@ -11,8 +13,9 @@ impl Specialiser<'_> {
             let start = self.operands(&[value], id)?;
             return self.variables.write(&mut self.values, local, first, picks, start);
         }
-        let place = self.target(target, &mut DerefVisit::store())?;
-        let start = self.operands(&[value], id)?;
+        let early = self.options.language.has(Rule::RightToLeft).then(|| self.operands(&[value], id));
+        let (early, place) = (early.transpose()?, self.target(target, &mut DerefVisit::store())?);
+        let start = early.map_or_else(|| self.operands(&[value], id), Ok)?;
         self.store(&place, start)
     }
 
@@ -39,23 +42,27 @@ impl Specialiser<'_> {
     }
 
     /// FXC follows the target once for each time that it is loaded or stored to. That shows where an index has changed
-    /// in between: `a[n] += next(n)` stores to the old element, and loads from the new one.
+    /// in between: `a[n] += next(n)` stores to the old element, and loads from the new one. DXC follows it once, after
+    /// the value.
     pub(super) fn update(&mut self, op: BinaryOp, target: Deref, value: ExprId, form: UpdateForm) -> Result {
         let (start, visit) = (self.values.stack.len(), &mut DerefVisit::store());
         let (own, ty) = (self.module.deref_type(target), self.module.exprs[value].ty);
         let span = self.values.span;
-        let early = (form == UpdateForm::Compound).then(|| self.target(target, visit)).transpose()?;
+        let is_once = self.options.language.has(Rule::RightToLeft);
+        let mut early =
+            (form == UpdateForm::Compound && !is_once).then(|| self.target(target, visit)).transpose()?;
         self.expr(value)?;
-        let old = self.values.stack.len();
+        let (old, sole) = (self.values.stack.len(), is_once.then(|| self.target(target, visit)).transpose()?);
+        early = early.or(sole);
         if form == UpdateForm::Postfix {
-            let place = self.target(target, visit)?;
+            let place = sole.map_or_else(|| self.target(target, visit), Ok)?;
             self.load(&place)?;
         }
         // Under such an `if`, FXC's first evaluation of an index does not serve again.
         if self.is_under_constant_if && form != UpdateForm::Prefix {
             visit.expire();
         }
-        let (new, place) = (self.values.stack.len(), self.target(target, visit)?);
+        let (new, place) = (self.values.stack.len(), sole.map_or_else(|| self.target(target, visit), Ok)?);
         self.values.at(span);
         if form == UpdateForm::Postfix && visit.is_settled() {
             self.values.stack.extend_from_within(old..new);

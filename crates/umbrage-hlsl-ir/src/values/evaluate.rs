@@ -4,6 +4,7 @@
 //! a loop, where other expressions recurse.
 
 use smallvec::SmallVec;
+use umbrage_base::Rule;
 use umbrage_vsir::{Lane, Operand};
 
 use super::{OutputTypes, Result, Stop, ValueBuilder, constant};
@@ -64,17 +65,23 @@ pub(crate) trait Evaluate<'a> {
     /// Pushes the operands of `parent`, and gives where they start.
     fn operands(&mut self, operands: &[ExprId], parent: ExprId) -> Result<usize> {
         let (exprs, start) = (&self.module().exprs, self.values().stack.len());
-        for &operand in operands {
+        let is_backward = operands.len() > 1 && self.values().language.has(Rule::RightToLeft);
+        for turn in 0..operands.len() {
+            let operand = operands[if is_backward { operands.len() - 1 - turn } else { turn }];
             if exprs[operand].ty == TypeId::ERROR {
                 return Err(Stop::GaveUp);
             }
+            let earlier = self.values().stack.len() - start;
             self.expr(operand)?;
+            if is_backward {
+                self.values().stack[start..].rotate_left(earlier);
+            }
         }
         self.values().at(exprs[parent].span);
         Ok(start)
     }
 
-    /// Pushes the result of an intrinsic that [only computes](super::is_pure), and then the values for its outputs.
+    /// Pushes the result of an intrinsic that [only computes](Intrinsic::is_pure), and then the values for its outputs.
     fn pure_intrinsic(
         &mut self,
         intrinsic: Intrinsic,

@@ -9,11 +9,6 @@ use super::math::Math;
 use super::{OutputTypes, Result, ValueBuilder, constant, word};
 use crate::{BinaryOp, Intrinsic, Literal, Numeric, Scalar, TypeId};
 
-/// Whether an intrinsic's results depend on nothing but the values of its inputs.
-pub(crate) fn is_pure(intrinsic: Intrinsic) -> bool {
-    intrinsic <= Intrinsic::Sincos && !matches!(intrinsic, Intrinsic::Clip | Intrinsic::Noise)
-}
-
 impl ValueBuilder<'_> {
     /// Replaces the inputs from `start` on the stack with the result, and then a value for each of the `outputs`.
     pub(super) fn intrinsic(

@@ -28,7 +28,6 @@ use umbrage_vsir::{self as vsir, Builder, Capabilities, Inst, Lane, Op, Operand}
 
 pub(crate) use self::convert::{constant, kept_components, literal, word};
 pub(crate) use self::evaluate::Evaluate;
-pub(crate) use self::intrinsics::is_pure;
 pub(crate) use self::rows::{Component, Rows};
 use crate::{Numeric, TypeId, Types, VariableId};
 

@@ -1,6 +1,6 @@
 //! Fields, swizzles and indices.
 
-use umbrage_base::{Diagnostic, Span, codes};
+use umbrage_base::{Diagnostic, Rule, Span, codes};
 use umbrage_hlsl_ir::{
     Access, Expr, ExprId, ExprKind, Literal, Method, Numeric, Object, ObjectKind, Scalar, Selector, Shape,
     Swizzle, TypeId,
@@ -68,9 +68,12 @@ impl TypeChecker<'_> {
         let member = self.struct_id(ty).and_then(|id| self.struct_member(id, word.name));
         match member {
             Some(ScopeSymbol::Field(index)) => self.field_of(base, index, word.span),
-            Some(ScopeSymbol::Variable(id)) => self.module.add_load(id, word.span),
+            Some(ScopeSymbol::BitField(index)) => self.bit_field_of(base, index, word.span),
+            Some(symbol @ (ScopeSymbol::Variable(_) | ScopeSymbol::Constant(_))) => {
+                self.value_of_symbol(symbol, word)
+            }
             Some(ScopeSymbol::Faulty) => self.poison(word.span),
-            _ if self.text(word.name) == "Length" => {
+            _ if self.text(word.name) == "Length" && !self.options.has(Rule::NoLength) => {
                 self.length(base, word.span).unwrap_or_else(|| self.no_member(ty, word))
             }
             _ => self.no_member(ty, word),
@@ -185,6 +188,9 @@ impl TypeChecker<'_> {
     }
 
     fn element(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
+        if let Some(call) = self.overloaded("[]", base, &[index], span) {
+            return call;
+        }
         let mut ty = self.ty(base);
         let mut base = base;
         if let Some(numeric) = ty.numeric().filter(|numeric| numeric.scalar.is_literal()) {

@@ -4,9 +4,10 @@
 //! variables are merged with those of the declarations, so both end up in the order of the source.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::List;
+use umbrage_base::{List, Name};
 use umbrage_hlsl_ir::{ExprId, Function, FunctionId, StmtKind, Variable, VariableId};
 
+use super::templates::LazyBody;
 use super::{ScopeSymbol, TypeChecker};
 use crate::ast::{self, Identifier};
 use crate::scopes::Viewpoint;
@@ -21,6 +22,8 @@ pub(super) struct BodyContext {
     pub(super) in_switch: bool,
     /// In the value of a state, which is never run.
     pub(super) in_state: bool,
+    /// In `sizeof` or `__decltype`.
+    pub(super) is_unevaluated: bool,
 }
 
 /// What the declarations have put off, in the order of the source.
@@ -50,9 +53,13 @@ impl TypeChecker<'_> {
     /// Has a function's body checked as seen from here, if it has one.
     pub(super) fn add_body(&mut self, function: FunctionId, written: ast::FunctionId) {
         match self.ast[written].body {
-            None => {}
             // A method of a local struct is a part of the body around it.
             Some(stmts) if self.body.function.is_some() => self.check_body(function, stmts),
+            _ if self.instantiations.is_active() => {
+                let viewpoint = self.scopes.viewpoint();
+                self.functions[function].lazy = Some(LazyBody { written, viewpoint, is_called: false });
+            }
+            None => {}
             Some(stmts) => self.put_off(AgendaTask::Body(function, stmts, self.scopes.viewpoint())),
         }
     }
@@ -103,8 +110,8 @@ impl TypeChecker<'_> {
         self.scopes.resume(end);
     }
 
-    fn check_body(&mut self, function: FunctionId, stmts: List<ast::StmtId>) {
-        let Function { parameters, span, .. } = self.module.functions[function];
+    pub(super) fn check_body(&mut self, function: FunctionId, stmts: List<ast::StmtId>) {
+        let Function { parameters, span, result, .. } = self.module.functions[function];
         let this = self.functions[function].has_this.then(|| self.module.variable_lists[parameters][0]);
         let outer = std::mem::replace(
             &mut self.body,
@@ -113,12 +120,17 @@ impl TypeChecker<'_> {
         self.scopes.open_block();
         for position in 0..parameters.len() {
             let parameter = self.module.variable_lists[parameters][position];
-            let Variable { name, span, .. } = self.module.variables[parameter];
-            self.declare(Identifier { name, span }, ScopeSymbol::Variable(parameter));
+            let Variable { name, span, ty, .. } = self.module.variables[parameter];
+            self.completed(ty, span);
+            if name != Name(0) {
+                self.declare(Identifier { name, span }, ScopeSymbol::Variable(parameter));
+            }
         }
+        self.completed(result, span);
         let body = self.statements(&self.ast[stmts]);
         self.scopes.close_block();
         self.module.functions[function].body = Some(self.module.add_stmt(StmtKind::Block(body), span));
         self.body = outer;
+        self.check_returns(function);
     }
 }

@@ -54,6 +54,7 @@ impl TypeChecker<'_> {
             return expr;
         }
         self.warn_of_loss(from, to, span);
+        self.lint_literal(expr, to);
         self.cast(expr, to, span)
     }
 

@@ -7,6 +7,7 @@ use umbrage_hlsl_ir::{
     evaluate,
 };
 
+use super::constants::NamedConstant;
 use super::symbols::SymbolKind;
 use super::{ScopeSymbol, TypeChecker};
 use crate::ast::{self, ExprKind as Written, Identifier};
@@ -31,6 +32,13 @@ impl TypeChecker<'_> {
             Written::Index(base, index) => self.index(base, index, span),
             Written::Call(name, arguments) => self.call(Identifier { name, span }, arguments),
             Written::MethodCall(method, arguments) => self.method_call(method, arguments, span),
+            Written::Apply(callee, arguments) => self.apply(callee, arguments, span),
+            Written::Path(path) => match self.path_symbol(path) {
+                Some(symbol) => self.value_of_symbol(symbol, self.ast[path].word),
+                None => self.misnamed(self.ast[path].word, SymbolKind::Variable),
+            },
+            Written::SizeOf(operand) => self.size_of(operand, span),
+            Written::Declared(declaration) => self.declared_condition(declaration, span),
             Written::Construct(ty, arguments) => self.construct(ty, arguments, span),
             Written::Cast(ty, value) => {
                 let (ty, value) = (self.resolve_type(ty).ty, self.expr(value));
@@ -42,7 +50,9 @@ impl TypeChecker<'_> {
             Written::Step { op, target, postfix } => self.step(op, target, postfix, span),
             Written::Assign(op, target, value) => self.assign(op, target, value, span),
             Written::Conditional(..) => self.conditional_chain(id),
-            Written::Braces(_) | Written::Omitted => self.fail(codes::SYNTAX, span, "expected an expression"),
+            Written::Braces(_) | Written::Omitted | Written::Type(_) | Written::MemberTemplate(..) => {
+                self.fail(codes::SYNTAX, span, "expected an expression")
+            }
             Written::Null | Written::Assembly(_) => self.effect_object(span),
             Written::Numbered(number, rest) => {
                 let name = self.intern_name(&[self.text(number), self.text(rest)].concat());
@@ -89,14 +99,8 @@ impl TypeChecker<'_> {
     fn integer(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::integer(self.text(text));
         if self.options.has(Rule::Integers64Bit) {
-            let suffix = suffix.to_ascii_lowercase();
-            let scalar = match (suffix.contains('u'), suffix.contains("ll") || value > u32::MAX.into()) {
-                _ if suffix.is_empty() => Scalar::LiteralInt64,
-                (false, false) => Scalar::Int,
-                (true, false) => Scalar::Uint,
-                (false, true) => Scalar::Int64,
-                (true, true) => Scalar::Uint64,
-            };
+            let scalar =
+                self.integer_type(value, &suffix.to_ascii_lowercase(), self.text(text).starts_with('0'));
             return self.literal(Literal::Int(value as i64), scalar, span);
         }
         // In FXC, hexadecimal and octal numbers are unsigned unless they end in `l`.
@@ -113,6 +117,20 @@ impl TypeChecker<'_> {
         )
     }
 
+    /// The type of one of DXC's integer literals. As in C, one that is not decimal becomes unsigned before it widens.
+    fn integer_type(&self, value: u64, suffix: &str, may_be_unsigned: bool) -> Scalar {
+        let is_typed = self.options.has(Rule::TypedLiterals);
+        let (is_unsigned, is_long) =
+            (suffix.contains('u'), suffix.contains(if is_typed { "l" } else { "ll" }));
+        match value {
+            _ if suffix.is_empty() && !is_typed => Scalar::LiteralInt64,
+            ..=0x7fff_ffff if !is_unsigned && !is_long => Scalar::Int,
+            ..=0xffff_ffff if (is_unsigned || may_be_unsigned) && !is_long => Scalar::Uint,
+            ..=0x7fff_ffff_ffff_ffff if !is_unsigned => Scalar::Int64,
+            _ => Scalar::Uint64,
+        }
+    }
+
     fn float(&mut self, text: Name, span: Span) -> ExprId {
         let (value, suffix) = literal::float(self.text(text));
         let scalar = match suffix {
@@ -121,6 +139,7 @@ impl TypeChecker<'_> {
             Some(b'h') => Scalar::Half,
             Some(_) if self.options.has(Rule::DoublesAreFloats) => Scalar::Float,
             Some(_) => Scalar::Double,
+            None if self.options.has(Rule::TypedLiterals) => Scalar::Float,
             None => Scalar::LiteralFloat,
         };
         self.literal(Literal::Float(value), scalar, span)
@@ -137,16 +156,34 @@ impl TypeChecker<'_> {
     }
 
     fn name(&mut self, word: Identifier) -> ExprId {
-        match self.scopes.lookup(word.name) {
-            Some(ScopeSymbol::Variable(id)) if self.initialising == Some(id) => self.own_name(id, word),
-            Some(ScopeSymbol::Variable(id)) => self.module.add_load(id, word.span),
-            Some(ScopeSymbol::Field(index)) => {
+        match self.lookup(word) {
+            Some(symbol) => self.value_of_symbol(symbol, word),
+            None if self.body.in_state => self.named_value(word),
+            None if let Some(flag) = self.predeclared_flag(word) => flag,
+            None => self.misnamed(word, SymbolKind::Variable),
+        }
+    }
+
+    pub(super) fn value_of_symbol(&mut self, symbol: ScopeSymbol, word: Identifier) -> ExprId {
+        match symbol {
+            ScopeSymbol::Variable(id) if self.initialising == Some(id) => self.own_name(id, word),
+            ScopeSymbol::Variable(id) => {
+                self.note_use(id, word.span);
+                self.module.add_load(id, word.span)
+            }
+            ScopeSymbol::Constant(index) => {
+                let NamedConstant { value, ty, .. } = self.constants[index as usize];
+                self.add(ExprKind::Literal(value), ty, word.span)
+            }
+            ScopeSymbol::Field(index) => {
                 let base = self.this(word);
                 self.field_of(base, index, word.span)
             }
-            None if self.body.in_state => self.named_value(word),
-            None if let Some(flag) = self.predeclared_flag(word) => flag,
-            _ => self.misnamed(word, SymbolKind::Variable),
+            ScopeSymbol::BitField(index) => {
+                let base = self.this(word);
+                self.bit_field_of(base, index, word.span)
+            }
+            _ => self.wrong_kind(word, symbol, SymbolKind::Variable),
         }
     }
 

@@ -3,14 +3,24 @@
 //! An expression with an error has [`TypeId::ERROR`], and a declaration with one still declares its name. A message
 //! about either would only repeat the first, so none is given.
 
-use umbrage_base::{Diagnostic, Span, limits};
+use umbrage_base::{Diagnostic, Rule, Span, limits};
 use umbrage_hlsl_ir::{Deref, Expr, ExprId, ExprKind, Modifiers, Storage, TypeId, VariableId};
 
 use super::TypeChecker;
+use super::reporter::Trap;
 
 impl TypeChecker<'_> {
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        let has_context = self.instantiations.is_active() && self.reporter.is_listening();
+        let diagnostic = if has_context { self.with_instantiations(diagnostic) } else { diagnostic };
         self.reporter.report(diagnostic);
+    }
+
+    /// Tries a step, and gives its first error in place of reporting anything.
+    pub(super) fn trapping<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> Result<T, Box<Diagnostic>> {
+        let outer = self.reporter.set_trap(Trap::Set);
+        let outcome = step(self);
+        if let Trap::Sprung(error) = self.reporter.set_trap(outer) { Err(error) } else { Ok(outcome) }
     }
 
     pub(super) fn error(&mut self, code: u16, span: Span, message: impl Into<String>) {
@@ -21,9 +31,9 @@ impl TypeChecker<'_> {
         self.report(Diagnostic::warning(code, span, message));
     }
 
-    /// Reports a fault only if the entry point turns out to reach the current function.
+    /// As in FXC, reports a fault only if the entry point turns out to reach the current function.
     pub(super) fn report_if_reached(&mut self, diagnostic: Diagnostic) {
-        match self.body.function {
+        match self.body.function.filter(|_| !self.options.has(Rule::FaultsAnywhere)) {
             Some(function) => self.call_graph.report_if_reached(function, diagnostic),
             None => self.report(diagnostic),
         }

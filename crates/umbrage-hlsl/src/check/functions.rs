@@ -2,30 +2,42 @@
 
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Rule, codes};
-use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId};
+use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId, Varying};
 
-use super::overloads::FunctionFacts;
-use super::symbols::SymbolKind;
+use super::overloads::{FunctionFacts, Overload};
 use super::type_rules::{same_type, without_orientation};
+use super::types::QualifiedType;
 use super::{ScopeSymbol, TypeChecker, modifiers};
 use crate::ast::{self, Identifier, Modifiers};
+
+/// The operators that a struct can overload, after the word `operator`.
+const OVERLOADABLE: &str = "+ - * / % & | ^ ~ ! << >> == != < <= > >= && || , () []";
+
+/// What a function's declaration says, with `this` left out.
+pub(super) struct FunctionHeader {
+    word: Identifier,
+    pub(super) result: QualifiedType,
+    varying: Varying,
+    pub(super) parameters: SmallVec<[VariableId; 8]>,
+}
 
 impl TypeChecker<'_> {
     /// A function outside any struct. With a qualified name, it defines one that was declared elsewhere.
     pub(super) fn function(&mut self, written: ast::FunctionId) {
-        let word = self.ast[written].word;
-        let scope = match self.scopes.split(word.name) {
-            None => self.scopes.current(),
-            Some((Some(scope), name)) if let Some(declared) = self.scopes.own_member(scope, name) => {
-                if let ScopeSymbol::Faulty = declared {
-                    return;
-                }
-                scope
+        let (word, path) = (self.ast[written].word, self.ast[written].path.map(|path| self.ast[path]));
+        let scope = match path {
+            Some(ast::Path { arguments: Some(_), .. }) => {
+                return self.misdeclared(
+                    codes::BAD_TEMPLATE,
+                    word,
+                    "has arguments, so it must follow `template<>`",
+                );
             }
-            Some(_) => {
-                self.misnamed(word, SymbolKind::Function);
-                return;
-            }
+            None if !self.scopes.paths.is_qualified(word.name) => self.scopes.current(),
+            _ => match self.declared_member(path.and_then(|path| path.owner), word) {
+                Some((scope, ..)) => scope,
+                None => return,
+            },
         };
         let outer = self.scopes.enter(scope);
         let function = self.declare_function(written, None);
@@ -33,39 +45,32 @@ impl TypeChecker<'_> {
         self.scopes.enter(outer);
     }
 
-    pub(super) fn declare_function(&mut self, id: ast::FunctionId, owner: Option<StructId>) -> FunctionId {
+    pub(super) fn function_header(&mut self, id: ast::FunctionId) -> FunctionHeader {
         let written = &self.ast[id];
-        let word = Identifier {
-            name: self.scopes.split(written.word.name).map_or(written.word.name, |it| it.1),
-            ..written.word
-        };
-        let result = self.resolve_type(written.result);
+        let word = Identifier { name: self.scopes.paths.last(written.word.name), ..written.word };
+        let result = self.denoted_type(written.result);
         self.check_modifiers(result.modifiers, &modifiers::FUNCTION, word);
         self.pack_offset(written.locations, None);
         let attributes = self.function_attributes(written.attributes);
         let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, attributes);
-        if result.ty == TypeId::VOID && !written.locations.is_empty() {
+        if result.ty == TypeId::VOID && !written.locations.is_empty() && !self.options.has(Rule::CppSyntax) {
             self.error(
                 codes::VOID_WITH_SEMANTIC,
                 word.span,
                 "a function with no result cannot have a semantic",
             );
         }
-        let mut parameters = SmallVec::<[_; 8]>::new();
-        self.ast[written.parameters].iter().for_each(|&it| parameters.push(self.parameter(it)));
+        let parameters = self.ast[written.parameters].iter().map(|&it| self.parameter(it)).collect();
+        FunctionHeader { word, result, varying, parameters }
+    }
 
-        let earlier = self.scopes.own_member(self.scopes.current(), word.name);
-        let prototype = self
-            .overloads(earlier)
-            .find(|&it| self.same_parameters(self.explicit_parameters(it), &parameters));
-        let (owner, has_this) = match prototype {
-            Some(prototype) => (self.functions[prototype].owner, self.functions[prototype].has_this),
-            None => (owner, owner.is_some() && !result.modifiers.contains(Modifiers::STATIC)),
-        };
-        if let Some(owner) = owner.filter(|_| has_this) {
-            parameters.insert(0, self.this_parameter(owner, word));
+    /// `object` is the struct that `this` has.
+    fn function_of(&mut self, header: FunctionHeader, object: Option<StructId>) -> Function {
+        let FunctionHeader { word, result, varying, mut parameters } = header;
+        if let Some(object) = object {
+            parameters.insert(0, self.this_parameter(object, word));
         }
-        let function = Function {
+        Function {
             name: word.name,
             span: word.span,
             parameters: self.module.variable_lists.add_slice(&parameters),
@@ -74,84 +79,43 @@ impl TypeChecker<'_> {
             body: None,
             attributes: None,
             may_omit_return: false,
-        };
-        let is_defined = written.body.is_some();
-        if let Some(prototype) = prototype.filter(|&it| self.completes_prototype(it, &function, is_defined)) {
-            if is_defined {
-                self.module.functions[prototype] = function;
-                self.functions[prototype].is_defined = true;
-                // FXC reads only the attributes of the first declaration.
-                if self.options.has(Rule::AttributesOnDefinition)
-                    && self.functions[prototype].attributes.is_empty()
-                {
-                    self.functions[prototype].attributes = written.attributes;
-                }
-            }
-            return prototype;
         }
-        self.check_defaults(&parameters);
-        let previous = self.overloads(earlier).next();
+    }
+
+    /// A new function, which no name stands for yet.
+    pub(super) fn add_function(
+        &mut self,
+        header: FunctionHeader,
+        owner: Option<StructId>,
+        id: ast::FunctionId,
+    ) -> FunctionId {
+        self.check_defaults(&header.parameters);
+        let object = owner.filter(|_| !header.result.modifiers.contains(Modifiers::STATIC));
+        let function = self.function_of(header, object);
         self.functions.push(FunctionFacts {
-            previous,
+            origin: None,
+            lazy: None,
             owner,
-            has_this,
-            is_defined,
-            attributes: written.attributes,
+            has_this: object.is_some(),
+            is_defined: self.ast[id].body.is_some(),
+            attributes: self.ast[id].attributes,
         });
         let id = self.module.functions.push(function);
         if let Some(owner) = owner {
             self.module.types.structs[owner].methods.push(id);
         }
-        match earlier {
-            _ if prototype.is_some() => {}
-            // One of the overloads is unknown, so no call can be resolved.
-            Some(ScopeSymbol::Faulty) => {}
-            Some(ScopeSymbol::Functions(_)) if word.name != written.word.name => {
-                self.error(
-                    codes::NO_MATCHING_DECLARATION,
-                    word.span,
-                    format!("no declaration matches `{}`", self.signature_text(id)),
-                );
-            }
-            Some(ScopeSymbol::Functions(_)) => _ = self.scopes.declare(word.name, ScopeSymbol::Functions(id)),
-            _ => self.declare(word, ScopeSymbol::Functions(id)),
-        }
         id
     }
 
-    fn same_parameters(&self, first: &[VariableId], second: &[VariableId]) -> bool {
-        let key = |&parameter: &VariableId| {
-            let variable = &self.module.variables[parameter];
-            let direction = variable.varying.modifiers & (ir::Modifiers::IN | ir::Modifiers::OUT);
-            (without_orientation(variable.ty), direction)
-        };
-        first.len() == second.len() && first.iter().map(key).eq(second.iter().map(key))
-    }
-
-    /// Checks a second declaration against the first, and gives it the first's default arguments.
-    fn completes_prototype(&mut self, prototype: FunctionId, function: &Function, is_defined: bool) -> bool {
-        let first = &self.module.functions[prototype];
-        if !same_type(first.result, function.result) {
-            let message = format!("`{}` was declared with another result type", self.text(function.name));
-            self.report(
-                Diagnostic::error(codes::RESULT_TYPE_DIFFERS, function.span, message)
-                    .with_label(first.span, "declared here"),
-            );
-            return false;
-        }
-        if is_defined && self.functions[prototype].is_defined {
-            self.redefined(
-                codes::REDEFINITION,
-                Identifier { name: function.name, span: function.span },
-                ScopeSymbol::Functions(prototype),
-            );
-            return false;
-        }
-        let declared = first.parameters;
-        for position in 0..declared.len() {
-            let [old, new] =
-                [declared, function.parameters].map(|list| self.module.variable_lists[list][position]);
-            let default = self.module.variables[old].initialiser;
+    /// Gives a declared function the parameters of a later declaration, which keep the first's default arguments.
+    pub(super) fn replace_function(
+        &mut self,
+        function: FunctionId,
+        header: FunctionHeader,
+        id: ast::FunctionId,
+    ) {
+        for (position, &new) in header.parameters.iter().enumerate() {
+            let default = self.module.variables[self.explicit_parameters(function)[position]].initialiser;
             if let Some(second) = std::mem::replace(&mut self.module.variables[new].initialiser, default) {
                 self.error(
                     codes::LATE_DEFAULT_ARGUMENT,
@@ -160,7 +124,112 @@ impl TypeChecker<'_> {
                 );
             }
         }
-        true
+        if self.ast[id].body.is_none() {
+            return;
+        }
+        let object = self.functions[function].owner.filter(|_| self.functions[function].has_this);
+        self.module.functions[function] = self.function_of(header, object);
+        let facts = &mut self.functions[function];
+        (facts.is_defined, facts.lazy) = (true, None);
+        // FXC reads only the attributes of the first declaration.
+        if self.options.has(Rule::AttributesOnDefinition) && facts.attributes.is_empty() {
+            facts.attributes = self.ast[id].attributes;
+        }
+    }
+
+    pub(super) fn declare_function(&mut self, id: ast::FunctionId, owner: Option<StructId>) -> FunctionId {
+        let (written, header) = (&self.ast[id], self.function_header(id));
+        let (word, is_qualified) =
+            (header.word, header.word.name != written.word.name || written.path.is_some());
+        let earlier = self.scopes.own_member(self.scopes.current(), word.name);
+        let prototype = self
+            .overloads(earlier)
+            .find(|&it| self.same_parameters(self.explicit_parameters(it), &header.parameters));
+        if let Some(prototype) =
+            prototype.filter(|&it| self.completes_prototype(it, &header, written.body.is_some()))
+        {
+            self.replace_function(prototype, header, id);
+            return prototype;
+        }
+        let function = self.add_function(header, prototype.map_or(owner, |it| self.functions[it].owner), id);
+        match earlier {
+            _ if prototype.is_some() => {}
+            Some(ScopeSymbol::Functions(_)) if is_qualified => {
+                let message = format!("no declaration matches `{}`", self.signature_text(function));
+                self.error(codes::NO_MATCHING_DECLARATION, word.span, message);
+            }
+            _ => {
+                self.check_operator_name(word, owner);
+                self.declare_overload(word, Overload::Function(function))
+            }
+        }
+        function
+    }
+
+    pub(super) fn declare_overload(&mut self, word: Identifier, overload: Overload) {
+        match self.scopes.own_member(self.scopes.current(), word.name) {
+            // One of the overloads is unknown, so no call can be resolved.
+            Some(ScopeSymbol::Faulty) => {}
+            Some(ScopeSymbol::Functions(set)) => {
+                self.scopes
+                    .declare(word.name, ScopeSymbol::Functions(self.functions.extended(Some(set), overload)));
+            }
+            _ => {
+                let set = self.functions.extended(None, overload);
+                self.declare(word, ScopeSymbol::Functions(set))
+            }
+        }
+    }
+
+    pub(super) fn check_operator_name(&mut self, word: Identifier, owner: Option<StructId>) {
+        let mark = self.text(word.name).strip_prefix("operator");
+        match mark.filter(|mark| mark.starts_with(|first: char| !first.is_alphanumeric() && first != '_')) {
+            None => {}
+            Some(mark) if !OVERLOADABLE.split(' ').any(|known| known == mark) => {
+                self.misdeclared(codes::BAD_OPERATOR, word, "cannot be overloaded")
+            }
+            Some(_) if owner.is_none() => {
+                self.misdeclared(codes::BAD_OPERATOR, word, "must be a member of a struct")
+            }
+            Some(_) => {}
+        }
+    }
+
+    pub(super) fn owner_of(&self, overload: Overload) -> Option<StructId> {
+        match overload {
+            Overload::Function(function) => self.functions[function].owner,
+            Overload::Template(template) => self.templates[template].owner,
+        }
+    }
+
+    pub(super) fn same_parameters(&self, first: &[VariableId], second: &[VariableId]) -> bool {
+        let key = |&parameter: &VariableId| {
+            let variable = &self.module.variables[parameter];
+            let direction = variable.varying.modifiers & (ir::Modifiers::IN | ir::Modifiers::OUT);
+            (without_orientation(variable.ty), direction)
+        };
+        first.len() == second.len() && first.iter().map(key).eq(second.iter().map(key))
+    }
+
+    /// Checks a second declaration against the first.
+    fn completes_prototype(
+        &mut self,
+        prototype: FunctionId,
+        header: &FunctionHeader,
+        is_defined: bool,
+    ) -> bool {
+        let (first, word, facts) =
+            (&self.module.functions[prototype], header.word, &self.functions[prototype]);
+        let (code, fault, label) = if !same_type(first.result, header.result.ty) {
+            (codes::RESULT_TYPE_DIFFERS, "was declared with another result type", "declared here")
+        } else if is_defined && facts.is_defined && facts.lazy.is_none() {
+            (codes::REDEFINITION, "is already defined", "the earlier definition")
+        } else {
+            return true;
+        };
+        let error = Diagnostic::error(code, word.span, format!("`{}` {fault}", self.text(word.name)));
+        self.report(error.with_label(first.span, label));
+        false
     }
 
     fn check_defaults(&mut self, parameters: &[VariableId]) {
@@ -178,11 +247,9 @@ impl TypeChecker<'_> {
 
     /// The functions that a symbol stands for, last first.
     pub(super) fn overloads(&self, symbol: Option<ScopeSymbol>) -> impl Iterator<Item = FunctionId> {
-        self.functions.overloads(if let Some(ScopeSymbol::Functions(last)) = symbol {
-            Some(last)
-        } else {
-            None
-        })
+        self.functions
+            .members(symbol)
+            .filter_map(|it| if let Overload::Function(function) = it { Some(function) } else { None })
     }
 
     pub(super) fn explicit_parameters(&self, function: FunctionId) -> &[VariableId] {

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Diagnostic, Model, Rule, codes};
 use umbrage_hlsl_ir::{
-    self as ir, Buffer, ExprId, ObjectKind, Scalar, Storage, TypeId, Variable, Varying, VulkanAttributes,
+    self as ir, Buffer, ObjectKind, Scalar, Storage, TypeId, Variable, Varying, VulkanAttributes,
 };
 
 use super::symbols::SymbolKind;
@@ -22,13 +22,15 @@ impl TypeChecker<'_> {
     ) {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::GLOBAL, word);
+        if declarator.path.is_some() || self.scopes.paths.is_qualified(word.name) {
+            return self.define_static_member(base, declarator);
+        }
         let annotations = self.annotations(declarator.annotations);
         let objects = if self.effect.is_some() { self.object_elements(base, declarator) } else { None };
         // A static is in scope in its own initialiser. A uniform's must be constant, so it could not read itself.
         let early = (base.modifiers.contains(Modifiers::STATIC)
             && declarator.initialiser.is_some()
-            && objects.is_none()
-            && self.scopes.split(word.name).is_none())
+            && objects.is_none())
         .then(|| {
             let ty = self.array(base.ty, declarator.dimensions);
             let id = self.module.variables.push(Variable::new(word.name, ty, word.span, Storage::Static));
@@ -43,10 +45,6 @@ impl TypeChecker<'_> {
         };
         if let Some(vulkan) = vulkan {
             ty = self.bound_type(ty, &vulkan.hints, word);
-        }
-        if let Some((scope, name)) = self.scopes.split(word.name) {
-            let member = scope.and_then(|scope| self.scopes.own_member(scope, name));
-            return self.define_static_member(word, member, ty, initialiser);
         }
         let constant_id = vulkan.and_then(|it| it.constant_id);
         if let Some(id) = constant_id {
@@ -160,7 +158,14 @@ impl TypeChecker<'_> {
             None => self.check_bound_struct(variable.ty, word),
         }
         let Some(value) = variable.initialiser else { return };
-        if self.has_objects(variable.ty) {
+        if self.options.has(Rule::IgnoredDefaults) {
+            variable.initialiser = None;
+            let message = format!(
+                "`{}` is a uniform, so its initialiser is ignored; `static const` makes a constant",
+                self.text(word.name)
+            );
+            return self.warn(codes::CONST_UNIFORM, word.span, message);
+        } else if self.has_objects(variable.ty) {
             // The host binds objects, whatever an effect would put in them.
             variable.initialiser = None;
         }
@@ -194,20 +199,24 @@ impl TypeChecker<'_> {
     }
 
     /// `static float S::member = value;`.
-    fn define_static_member(
-        &mut self,
-        word: Identifier,
-        member: Option<ScopeSymbol>,
-        ty: TypeId,
-        value: Option<ExprId>,
-    ) {
-        let Some(symbol @ ScopeSymbol::Variable(id)) = member else {
-            self.misnamed(word, SymbolKind::Variable);
+    fn define_static_member(&mut self, base: QualifiedType, declarator: &Declarator) {
+        let (word, owner) = (declarator.word, declarator.path.and_then(|path| self.ast[path].owner));
+        let Some((scope, _, symbol)) = self.declared_member(owner, word) else { return };
+        let ScopeSymbol::Variable(id) = symbol else {
+            self.wrong_kind(word, symbol, SymbolKind::Variable);
             return;
         };
+        let outer =
+            self.scopes.enter(if self.options.has(Rule::CppSyntax) { scope } else { self.scopes.current() });
+        let (ty, value) = self.initialised(base, declarator);
+        self.scopes.enter(outer);
+        if self.lazy.statics.remove(&id).is_some() {
+            self.module.statics.push(id);
+        }
         let variable = &self.module.variables[id];
         let has_other_type = variable.ty != ty && ![variable.ty, ty].contains(&TypeId::ERROR);
-        if variable.storage != Storage::Static || variable.initialiser.is_some() || has_other_type {
+        if variable.storage != Storage::Static || variable.initialiser.and(value).is_some() || has_other_type
+        {
             return self.redefined(codes::REDEFINITION, word, symbol);
         }
         if let Some(value) = value {

@@ -1,6 +1,6 @@
 //! Constructors and initialiser lists. Both are flattened: only the order of components counts.
 
-use umbrage_base::{List, Model, Span, codes};
+use umbrage_base::{List, Model, Rule, Span, codes};
 use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Scalar, Type, TypeId};
 
 use super::TypeChecker;
@@ -13,7 +13,17 @@ impl TypeChecker<'_> {
         self.with_operands(arguments, span, |this, operands| this.construct_from(ty, operands, span))
     }
 
-    fn construct_from(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
+    pub(super) fn construct_from(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
+        // In a template, or for a type that is not built in, `T(x)` is C++'s cast.
+        let is_cast =
+            self.instantiations.is_active() || ty.numeric().is_none_or(|numeric| numeric.id() != ty);
+        if let [value] = *operands
+            && is_cast
+            && self.options.has(Rule::CppSyntax)
+            && self.rules().casts(self.ty(value), ty)
+        {
+            return self.explicit_cast(value, ty, span);
+        }
         let Some(numeric) = ty.numeric() else {
             return self.fail_on(codes::UNSUITABLE_TYPE, span, [ty], |[ty]| {
                 format!("`{ty}` has no constructor; only numeric types do")
@@ -89,6 +99,10 @@ impl TypeChecker<'_> {
                 }
             }
         }
+        let has_bit_fields = self.struct_id(element).is_some_and(|id| self.structs[id].has_bit_fields);
+        if has_bit_fields && !self.pack_bit_fields(ty, &mut operands, span) {
+            return (TypeId::ERROR, Some(self.poison(span)));
+        }
         let given = self.component_count(&operands);
         let ty = self.complete_length(ty, given, span);
         let wanted = self.module.types.components(ty);
@@ -102,7 +116,7 @@ impl TypeChecker<'_> {
         }
         // Model 5.1 has no effects, and FXC no longer counts the state blocks of a flat array.
         let is_states = |written: ast::ExprId| matches!(self.ast[written].kind, Written::States(None, _));
-        if matches!(self.ast[written].kind, Written::Braces(items) if is_states(self.ast[items][0]))
+        if matches!(self.ast[written].kind, Written::Braces(items) if self.ast[items].first().is_some_and(|&it| is_states(it)))
             && self.options.model_is(|model| model >= Model::V5_1)
             && self
                 .module

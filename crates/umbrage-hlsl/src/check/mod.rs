@@ -1,7 +1,8 @@
 //! Resolves names and checks types, turning the syntax tree into HLSL IR, in three phases:
 //!
 //! 1. Declarations, in the order of the source. Each function's body is put off, with its place among the scopes.
-//! 2. Each of those bodies, by itself. See [`bodies`].
+//! 2. Each of those bodies, by itself, and then those of the templates' instances that are called. See [`bodies`] and
+//!    [`templates`].
 //! 3. What is wrong only in code that the entry point reaches. See [`reach`].
 //!
 //! A fault gives an expression of [`TypeId::ERROR`], about which nothing more is said, so one run reports
@@ -9,11 +10,13 @@
 
 mod access;
 mod attributes;
+mod bit_fields;
 mod bodies;
 mod builtin_calls;
 mod call_graph;
 mod calls;
 mod chains;
+mod constants;
 mod convert;
 mod effects;
 mod expressions;
@@ -23,33 +26,37 @@ mod functions;
 mod globals;
 mod initialisers;
 mod intrinsics;
+mod lints;
 mod locations;
 mod methods;
 mod modifiers;
 mod operators;
 mod overloads;
 mod partial_reads;
+mod paths;
 mod predeclared;
 mod raw_access;
 mod reach;
 mod reporter;
+mod sequencing;
 mod signatures;
 mod statements;
 mod stores;
 mod structs;
 mod symbols;
 mod template_types;
+mod templates;
 mod type_rules;
 mod types;
 mod unbuilt;
 mod variables;
 mod vulkan;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Arena, Diagnostic, List, Name, Pool, Span};
 use umbrage_hlsl_ir::effect::Effect;
 use umbrage_hlsl_ir::{
-    BufferId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, Types, VariableId,
+    BufferId, EnumId, ExprId, ExprKind, FunctionId, Module, StmtId, StructId, TypeId, Types, VariableId,
 };
 
 use self::bodies::{Agenda, BodyContext};
@@ -60,7 +67,7 @@ use self::symbols::ScopeSymbol;
 use self::type_rules::TypeRules;
 use crate::Options;
 use crate::ast::{self, Ast, Item};
-use crate::scopes::{QualifiedPaths, Scopes};
+use crate::scopes::{QualifiedPaths, ScopeId, Scopes};
 use crate::vocabulary::{VOCABULARY, Vocabulary};
 
 /// Fills `module`, and returns the entry point or the effect.
@@ -94,6 +101,13 @@ pub(crate) fn check(
         typedefs: Vec::new(),
         structs: Arena::with_capacity(ast.structs.len()),
         functions: FunctionTable::with_capacity(ast.functions.len()),
+        pending_structs: FxHashMap::default(),
+        enum_scopes: Arena::default(),
+        constants: Vec::new(),
+        bit_fields: Default::default(),
+        templates: Default::default(),
+        lazy: Default::default(),
+        instantiations: Default::default(),
         techniques: FxHashSet::default(),
         effect: options.effect.map(effects::EffectFacts::new),
         agenda: Agenda::with_capacity(ast.functions.len()),
@@ -105,6 +119,7 @@ pub(crate) fn check(
     };
     checker.items(ast.root, None);
     checker.check_bodies();
+    checker.check_called_instances();
     if checker.effect.is_some() {
         checker.finish_effect();
     }
@@ -122,16 +137,24 @@ struct TypeChecker<'a> {
     scopes: Scopes<ScopeSymbol>,
     typedefs: Vec<types::QualifiedType>,
     structs: Arena<StructId, structs::StructFacts>,
+    /// Those that have no members yet, by their scopes.
+    pending_structs: FxHashMap<ScopeId, StructId>,
+    enum_scopes: Arena<EnumId, ScopeId>,
+    constants: Vec<constants::NamedConstant>,
+    bit_fields: bit_fields::BitFields,
     functions: FunctionTable,
+    templates: templates::TemplateTable,
     techniques: FxHashSet<Name>,
     effect: Option<Box<effects::EffectFacts>>,
 
     // What waits for a later phase.
     agenda: Agenda,
+    lazy: templates::LazyMembers,
     call_graph: CallGraph,
 
     // Where the walk is.
     body: BodyContext,
+    instantiations: templates::Instantiations,
     /// Expressions and statements around the current one.
     depth: usize,
     /// The variable whose initialiser is being checked.
@@ -153,6 +176,10 @@ impl TypeChecker<'_> {
                     self.nested(word.span, |this| this.namespace(word, items, buffer))
                 }
                 Item::Technique(id) => self.technique(id),
+                Item::Template(id) => {
+                    self.template_declaration(id, variables::DeclarationSite::Global(buffer))
+                }
+                Item::Auxiliary(id) => self.auxiliary(id),
                 Item::Faulty(id) => self.declare_faulty(id),
             }
         }

@@ -28,10 +28,18 @@ impl TypeChecker<'_> {
         })
     }
 
+    /// The type that an operand computes as. An `enum class` has none.
+    fn operand_numeric(&self, ty: TypeId) -> Option<Numeric> {
+        ty.numeric().filter(|_| !self.rules().is_scoped_enum(ty))
+    }
+
     /// With no operator, a unary plus.
     pub(super) fn unary(&mut self, op: Option<UnaryOp>, value: ast::ExprId, span: Span) -> ExprId {
         let value = self.expr(value);
-        let Some(numeric) = self.ty(value).numeric() else { return self.not_numeric(self.ty(value), span) };
+        let Some(numeric) = self.operand_numeric(self.ty(value)) else {
+            let call = self.overloaded(op.map_or("+", UnaryOp::name), value, &[], span);
+            return call.unwrap_or_else(|| self.not_numeric(self.ty(value), span));
+        };
         let Some(op) = op else { return value };
         let scalar = match op {
             UnaryOp::Not => Scalar::Bool,
@@ -57,13 +65,21 @@ impl TypeChecker<'_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: ExprId, right: ast::ExprId, span: Span) -> ExprId {
         let right = self.expr(right);
+        self.combine(op, left, right, span)
+    }
+
+    fn combine(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> ExprId {
         let is_arithmetic = matches!(op, BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply);
         if is_arithmetic
             && self.ty(left) == self.ty(right)
             && self.ty(left).numeric().is_some_and(|it| it.scalar != Scalar::Bool)
+            && self.ty(left).enumeration().is_none()
         {
             return self.add(ExprKind::Binary(op, left, right), self.ty(left), span);
+        } else if let Some(call) = self.overloaded(op.name(), left, &[right], span) {
+            return call;
         }
+        self.lint_shift(op, left, right, span);
         self.adapt_choice(left, self.ty(right));
         self.adapt_choice(right, self.ty(left));
         let operand = match self.operand_type(op, self.ty(left), self.ty(right), span) {
@@ -86,6 +102,11 @@ impl TypeChecker<'_> {
         }
         let result = if op.gives_bool() { operand.with_scalar(Scalar::Bool) } else { operand };
         let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
+        if matches!(op, BinaryOp::And | BinaryOp::Or) && self.options.has(Rule::ShortCircuits) {
+            let intrinsic = if op == BinaryOp::And { "and" } else { "or" };
+            let refusal = self.refuse_wide_condition(operand.id(), op.name(), intrinsic, span);
+            return refusal.unwrap_or_else(|| self.short_circuit(op, left, right, span));
+        }
         self.add(ExprKind::Binary(op, left, right), result.id(), span)
     }
 
@@ -112,7 +133,9 @@ impl TypeChecker<'_> {
         span: Span,
     ) -> Result<Numeric, ExprId> {
         use BinaryOp::*;
-        let numerics = left.numeric().zip(right.numeric());
+        let is_same_enum = left == right && matches!(op, Equal | NotEqual);
+        let numeric = |ty: TypeId| if is_same_enum { ty.numeric() } else { self.operand_numeric(ty) };
+        let numerics = numeric(left).zip(numeric(right));
         let Some((first, common)) =
             numerics.and_then(|(first, second)| Some((first, common_type(first, second)?)))
         else {
@@ -171,6 +194,10 @@ impl TypeChecker<'_> {
             Some(op) => self.update(op, target, value, UpdateForm::Compound, span),
             None => {
                 let value = self.convert(value, self.ty(target));
+                if self.bit_fields.is_read(target) {
+                    return self.store_bit_field(target, value, span);
+                }
+                self.require_place(target);
                 self.store(target, value, span)
             }
         }
@@ -185,24 +212,48 @@ impl TypeChecker<'_> {
         span: Span,
     ) -> ExprId {
         let ty = self.ty(target);
-        if !self.options.has(Rule::BoolUpdates)
-            && ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool)
+        let is_strict_step = form != UpdateForm::Compound && self.options.has(Rule::StrictOperands);
+        let is_bool = ty.numeric().is_some_and(|numeric| numeric.scalar == Scalar::Bool);
+        if is_bool && (is_strict_step || !self.options.has(Rule::BoolUpdates))
+            || is_strict_step && ty.enumeration().is_some()
         {
-            return self.fail(codes::TYPE_MISMATCH, span, format!("a `bool` cannot be updated with `{op}`"));
+            return self.fail_on(codes::TYPE_MISMATCH, span, [ty], |[ty]| {
+                format!("a `{ty}` cannot be updated with `{op}`")
+            });
+        } else if self.bit_fields.is_read(target) {
+            return self.update_bit_field(op, target, value, form, span);
         }
+        self.require_place(target);
         let operand = match self.operand_type(op, ty, self.ty(value), span) {
             Ok(operand) => operand,
             Err(poison) => return poison,
         };
         let (before, target) = self.split_target(target);
         let target = self.destination(target, codes::READ_ONLY);
-        if !self.rules().converts(operand.id(), ty) {
+        if !self.rules().converts(operand.id(), ty.numeric().map_or(ty, Numeric::id)) {
             return self.convert(value, ty);
         }
         self.warn_of_loss(operand.id(), ty, span);
         let value = self.convert(value, operand.id());
         let update = self.add(ExprKind::Update { op, target, value, form }, ty, span);
         self.after(before, update)
+    }
+
+    fn update_bit_field(
+        &mut self,
+        op: BinaryOp,
+        target: ExprId,
+        value: ExprId,
+        form: UpdateForm,
+        span: Span,
+    ) -> ExprId {
+        let (before, target) = self.pinned_bit_field(target);
+        let (keep, old) = self.kept(target);
+        let new = self.combine(op, old, value, span);
+        let new = self.explicit_cast(new, self.ty(target), span);
+        let store = self.store_bit_field(target, new, span);
+        let result = if form == UpdateForm::Postfix { self.after(Some(store), old) } else { store };
+        [before, Some(keep)].into_iter().rfold(result, |rest, first| self.after(first, rest))
     }
 
     pub(super) fn conditional(
@@ -215,10 +266,22 @@ impl TypeChecker<'_> {
         let Some(test) = self.ty(condition).numeric() else {
             return self.not_numeric(self.ty(condition), self.span(condition));
         };
+        let skips = self.options.has(Rule::ShortCircuits);
+        if skips
+            && let Some(refusal) = self.refuse_wide_condition(test.id(), "?:", "select", self.span(condition))
+        {
+            return refusal;
+        }
         let arms = [self.ty(first), self.ty(second)];
         let common =
             arms[0].numeric().zip(arms[1].numeric()).and_then(|(first, second)| common_type(first, second));
         let (test, ty) = match common.map(|common| common.with_scalar(concrete(common.scalar))) {
+            _ if arms[0] == arms[1]
+                && test.components() == 1
+                && (arms[0].enumeration().is_some() || skips && arms[0] == TypeId::VOID) =>
+            {
+                (TypeId::BOOL, arms[0])
+            }
             Some(common) if test.components() == 1 => (TypeId::BOOL, common.id()),
             Some(common) if common.components() == 1 => {
                 (test.with_scalar(Scalar::Bool).id(), test.with_scalar(common.scalar).id())
@@ -243,11 +306,17 @@ impl TypeChecker<'_> {
         };
         let condition = self.convert(condition, test);
         let (if_true, if_false) = (self.convert(first, ty), self.convert(second, ty));
+        if skips && self.needs_branch([if_true, if_false]) {
+            return self.add(ExprKind::Choice { condition, if_true, if_false }, ty, span);
+        }
         self.add(ExprKind::Select { condition, if_true, if_false }, ty, span)
     }
 
     pub(super) fn comma(&mut self, first: ExprId, second: ast::ExprId, span: Span) -> ExprId {
         let mut second = self.expr(second);
+        if let Some(call) = self.overloaded(",", first, &[second], span) {
+            return call;
+        }
         let is_plain = match self.module.exprs[first].kind {
             ExprKind::Load(deref) => self.module.steps[deref.path]
                 .last()
@@ -261,7 +330,7 @@ impl TypeChecker<'_> {
                 "the value before this comma is dropped; was a constructor such as `float2(...)` meant?",
             );
         }
-        if let Some(numeric) = self.ty(second).numeric() {
+        if let Some(numeric) = self.ty(second).numeric().filter(|it| it.scalar.is_literal()) {
             second = self.cast(second, numeric.with_scalar(concrete(numeric.scalar)).id(), span);
         }
         self.add(ExprKind::Comma(first, second), self.ty(second), span)

@@ -5,15 +5,33 @@ use std::ops::{Index, IndexMut};
 use umbrage_base::{Arena, List};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Modifiers, Module, Scalar, StructId, TypeId, VariableId};
 
+use super::ScopeSymbol;
+use super::templates::{Arguments, LazyBody, TemplateId};
 use super::type_rules::TypeRules;
 use crate::ast::Attribute;
 
 /// What the checker knows of each function, beyond what the IR holds.
-pub(super) struct FunctionTable(Arena<FunctionId, FunctionFacts>);
+pub(super) struct FunctionTable {
+    facts: Arena<FunctionId, FunctionFacts>,
+    /// Each overload, and those that were declared before it.
+    sets: Arena<OverloadSet, (Overload, Option<OverloadSet>)>,
+}
+
+umbrage_base::handle! {
+    /// The functions and function templates that one name stands for.
+    pub(super) struct OverloadSet;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Overload {
+    Function(FunctionId),
+    Template(TemplateId),
+}
 
 pub(super) struct FunctionFacts {
-    /// The overload declared before this one in its scope.
-    pub(super) previous: Option<FunctionId>,
+    /// The template and the arguments that it is an instance of.
+    pub(super) origin: Option<(TemplateId, Arguments)>,
+    pub(super) lazy: Option<LazyBody>,
     /// The struct whose member it is.
     pub(super) owner: Option<StructId>,
     pub(super) has_this: bool,
@@ -23,16 +41,22 @@ pub(super) struct FunctionFacts {
 
 impl FunctionTable {
     pub(super) fn with_capacity(functions: usize) -> Self {
-        Self(Arena::with_capacity(functions))
+        Self { facts: Arena::with_capacity(functions), sets: Arena::with_capacity(functions) }
     }
 
     pub(super) fn push(&mut self, facts: FunctionFacts) {
-        self.0.push(facts);
+        self.facts.push(facts);
     }
 
-    /// A function, and the overloads that were declared before it.
-    pub(super) fn overloads(&self, last: Option<FunctionId>) -> impl Iterator<Item = FunctionId> {
-        std::iter::successors(last, |&function| self[function].previous)
+    /// The set that has one more overload.
+    pub(super) fn extended(&mut self, set: Option<OverloadSet>, overload: Overload) -> OverloadSet {
+        self.sets.push((overload, set))
+    }
+
+    /// The overloads that a symbol stands for, last first.
+    pub(super) fn members(&self, symbol: Option<ScopeSymbol>) -> impl Iterator<Item = Overload> {
+        let set = if let Some(ScopeSymbol::Functions(set)) = symbol { Some(set) } else { None };
+        std::iter::successors(set, |&set| self.sets[set].1).map(|set| self.sets[set].0)
     }
 
     /// The parameters that a call has arguments for: all but `this`.
@@ -49,13 +73,13 @@ impl Index<FunctionId> for FunctionTable {
     type Output = FunctionFacts;
 
     fn index(&self, function: FunctionId) -> &FunctionFacts {
-        &self.0[function]
+        &self.facts[function]
     }
 }
 
 impl IndexMut<FunctionId> for FunctionTable {
     fn index_mut(&mut self, function: FunctionId) -> &mut FunctionFacts {
-        &mut self.0[function]
+        &mut self.facts[function]
     }
 }
 
@@ -112,6 +136,7 @@ fn scalar_cost(from: Scalar, to: Scalar) -> u128 {
 }
 
 /// The outcome of comparing overloads.
+#[derive(Clone, Copy)]
 pub(super) enum OverloadChoice {
     None,
     One(FunctionId),

@@ -1,7 +1,7 @@
 //! Finds the entry point, and reports what is wrong only in code that it reaches: recursion, missing bodies and
 //! missing returns.
 
-use umbrage_base::{Diagnostic, Span, codes};
+use umbrage_base::{Diagnostic, Rule, Span, codes};
 use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
 use super::call_graph::CallFinding;
@@ -114,7 +114,7 @@ impl TypeChecker<'_> {
                 );
                 self.report(error.with_label(function.span, "declared here"));
             }
-            Some(body) if function.result != TypeId::VOID => {
+            Some(body) if function.result != TypeId::VOID && !self.options.has(Rule::FaultsAnywhere) => {
                 let completes = flow::completes(self.module, body);
                 // Constant arguments may close that path, which shows only once the function is inlined.
                 if completes == Completes::Yes && call == Span::NONE {

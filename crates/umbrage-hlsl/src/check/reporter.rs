@@ -9,20 +9,52 @@ const MOST_DIAGNOSTICS: usize = 2000;
 pub(super) struct Reporter<'a> {
     diagnostics: &'a mut Vec<Diagnostic>,
     errors: usize,
+    trap: Trap,
+}
+
+/// While a candidate is tried, its first error is kept here and nothing is reported.
+#[derive(Default)]
+pub(super) enum Trap {
+    #[default]
+    None,
+    Set,
+    Sprung(Box<Diagnostic>),
 }
 
 impl<'a> Reporter<'a> {
     /// The list may hold syntax errors already.
     pub(super) fn new(diagnostics: &'a mut Vec<Diagnostic>) -> Self {
         let errors = diagnostics.iter().filter(|it| it.is_error()).count();
-        Self { diagnostics, errors }
+        Self { diagnostics, errors, trap: Trap::None }
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
-        // A macro repeats its faults, all at the place of its use.
-        if self.diagnostics.last() != Some(&diagnostic) {
-            self.add(diagnostic);
+        match self.trap {
+            // A macro repeats its faults, all at the place of its use.
+            Trap::None if self.diagnostics.last() != Some(&diagnostic) => self.add(diagnostic),
+            Trap::Set if diagnostic.is_error() => self.trap = Trap::Sprung(Box::new(diagnostic)),
+            _ => {}
         }
+    }
+
+    /// Gives the trap that this replaces.
+    pub(super) fn set_trap(&mut self, trap: Trap) -> Trap {
+        std::mem::replace(&mut self.trap, trap)
+    }
+
+    pub(super) fn has_trapped(&self) -> bool {
+        matches!(self.trap, Trap::Sprung(_))
+    }
+
+    /// Whether a diagnostic would be shown, and so is worth its labels and notes.
+    pub(super) fn is_listening(&self) -> bool {
+        matches!(self.trap, Trap::None) && !self.is_full()
+    }
+
+    /// Adds an error, past any trap, after which nothing more is reported.
+    pub(super) fn close(&mut self, error: Diagnostic) {
+        self.add(error);
+        self.errors = MOST_ERRORS;
     }
 
     /// Adds a diagnostic even if it repeats the last.
@@ -44,7 +76,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub(super) fn has_errors(&self) -> bool {
-        self.errors > 0
+        self.errors > 0 || self.has_trapped()
     }
 
     /// Whether nothing more will be reported.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, List, Rule, Span, codes};
-use umbrage_hlsl_ir::{Case, ExprId, Hint, Scalar, StmtId, StmtKind, TypeId};
+use umbrage_hlsl_ir::{Case, ExprId, Hint, Numeric, Scalar, StmtId, StmtKind, TypeId};
 
 use super::flow::Completes;
 use super::variables::DeclarationSite;
@@ -41,8 +41,12 @@ impl TypeChecker<'_> {
 
     /// The body of an `if` or a loop, as one statement.
     pub(super) fn substatement(&mut self, stmt: ast::StmtId) -> StmtId {
-        let start = self.open_stmts.len();
+        let (start, outer) = (self.open_stmts.len(), self.scopes.current());
+        if self.options.has(Rule::CppSyntax) && !matches!(self.ast[stmt].kind, Written::Block(_)) {
+            self.scopes.open_block();
+        }
         self.statement(stmt, Hint::None);
+        self.scopes.enter(outer);
         if self.open_stmts.len() == start + 1 {
             return self.open_stmts.swap_remove(start);
         }
@@ -55,8 +59,11 @@ impl TypeChecker<'_> {
         if !self.descend(span) {
             return;
         }
+        // A condition or a loop may open a scope of its own.
+        let outer = self.scopes.current();
         match kind {
             Written::Empty => {}
+            Written::Auxiliary(id) => self.auxiliary(id),
             Written::Faulty(id) => self.declare_faulty(id),
             Written::Attributed(..) => {
                 let (stmt, hint) = self.attributed(id);
@@ -65,6 +72,7 @@ impl TypeChecker<'_> {
             Written::Block(stmts) => self.block(stmts, span),
             Written::Expr(expr) => {
                 let expr = self.expr(expr);
+                self.lint_unused(expr);
                 self.emit(StmtKind::Expr(expr), span);
             }
             Written::Declaration(declaration) => self.declaration(declaration, DeclarationSite::Local),
@@ -72,6 +80,10 @@ impl TypeChecker<'_> {
             Written::While(condition, body) => self.tested_loop(hint, Some(condition), None, body, span),
             Written::For { start, condition, step, body } => {
                 match self.ast[start].kind {
+                    Written::Declaration(declaration) if self.options.has(Rule::LoopScopes) => {
+                        self.scopes.open_block();
+                        self.declaration(declaration, DeclarationSite::Local)
+                    }
                     Written::Declaration(declaration) => self.declaration(declaration, DeclarationSite::Loop),
                     _ => self.statement(start, Hint::None),
                 }
@@ -90,6 +102,7 @@ impl TypeChecker<'_> {
             Written::Return(value) => self.return_statement(value, span),
             Written::Discard => self.emit(StmtKind::Discard, span),
         }
+        self.scopes.enter(outer);
         self.depth -= 1;
     }
 
@@ -178,6 +191,11 @@ impl TypeChecker<'_> {
             self.body.function.map_or(TypeId::ERROR, |function| self.module.functions[function].result);
         let value = match (value, result) {
             (None, TypeId::VOID) => None,
+            (Some(value), TypeId::VOID) if self.options.has(Rule::CppSyntax) => {
+                let value = self.expr_as(value, result);
+                self.emit(StmtKind::Expr(value), span);
+                None
+            }
             (Some(_), TypeId::VOID) => {
                 Some(self.fail(codes::RETURN_WITH_VALUE, span, "a `void` function cannot return a value"))
             }
@@ -195,12 +213,15 @@ impl TypeChecker<'_> {
             .ty(selector)
             .numeric()
             .is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float() && it.scalar != Scalar::Bool);
-        let selector = self.convert(selector, if is_signed { TypeId::INT } else { TypeId::UINT });
+        let integer =
+            self.cast(selector, self.ty(selector).numeric().map_or(TypeId::ERROR, Numeric::id), span);
+        let selector = self.convert(integer, if is_signed { TypeId::INT } else { TypeId::UINT });
         let (ast, outer) = (self.ast, self.body);
         let is_label = |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_));
         let may_be_label =
             |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_) | Written::Faulty(_));
-        if !ast[stmts].first().is_some_and(may_be_label) || ast[stmts].last().is_some_and(is_label) {
+        let starts_well = self.options.has(Rule::CppSyntax) || ast[stmts].first().is_some_and(may_be_label);
+        if !starts_well || ast[stmts].last().is_some_and(is_label) {
             return self.error(
                 codes::SYNTAX,
                 span,
@@ -212,7 +233,7 @@ impl TypeChecker<'_> {
         let mut cases = Vec::new();
         for section in ast[stmts].chunk_by(|_, next| !is_label(next)) {
             let ast::Stmt { kind: Written::Label(value), span } = ast[section[0]] else {
-                // The first label has a syntax error.
+                // No label leads here, or the first has a syntax error.
                 self.statements(section);
                 continue;
             };
@@ -253,7 +274,9 @@ impl TypeChecker<'_> {
                 self.report_if_reached(error.with_label(earlier, "here"));
             }
             if case.body.is_some_and(|body| {
-                !self.reporter.has_errors() && flow::completes(self.module, body) == Completes::Yes
+                !self.options.has(Rule::CppSyntax)
+                    && !self.reporter.has_errors()
+                    && flow::completes(self.module, body) == Completes::Yes
             }) {
                 let message = "a case with statements must end with `break` or `return`";
                 self.report_if_reached(Diagnostic::error(codes::FALL_THROUGH, case.span, message));

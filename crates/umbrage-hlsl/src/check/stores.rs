@@ -24,6 +24,20 @@ impl TypeChecker<'_> {
         self.after(before, assignment)
     }
 
+    /// Refuses the targets that only FXC can store to: a constructor, and a cast of numbers.
+    pub(super) fn require_place(&mut self, target: ExprId) {
+        if self.options.has(Rule::StrictOperands)
+            && self.ty(target).numeric().is_some()
+            && matches!(self.module.exprs[target].kind, ExprKind::Construct(_) | ExprKind::Cast(_))
+        {
+            self.error(
+                codes::READ_ONLY,
+                self.span(target),
+                "this value is not a variable, so it cannot be stored to",
+            );
+        }
+    }
+
     /// `float4(a, b) = value`, which gives each part its share of the components.
     fn scatter(&mut self, parts: Vec<ExprId>, value: ExprId, span: Span) -> ExprId {
         let Some(whole) = self.ty(value).numeric() else { return value };

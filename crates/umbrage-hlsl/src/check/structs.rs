@@ -3,10 +3,12 @@
 use umbrage_base::{Name, Rule, Span, codes};
 use umbrage_hlsl_ir::{Field, Numeric, Struct, StructId, StructKind, Type, TypeId, VulkanAttributes};
 
+use super::bit_fields::unit_type;
+use super::templates::{Arguments, TemplateId};
 use super::types::QualifiedType;
 use super::variables::DeclarationSite;
 use super::{ScopeSymbol, TypeChecker, modifiers};
-use crate::ast::{self, Identifier, Item};
+use crate::ast::{self, Identifier, Item, Location, Modifiers};
 use crate::scopes::ScopeId;
 
 pub(super) struct StructFacts {
@@ -14,47 +16,126 @@ pub(super) struct StructFacts {
     pub(super) scope: ScopeId,
     /// Of the types and bases inside it.
     pub(super) depth: usize,
-    is_complete: bool,
+    pub(super) members: Members,
+    /// The template and the arguments that it is an instance of.
+    pub(super) origin: Option<(TemplateId, Arguments)>,
+    /// At any depth.
+    pub(super) has_bit_fields: bool,
     /// An error has left some of its fields unknown.
     pub(super) is_faulty: bool,
     /// An error has left a base or the name of a member unknown, so any name may be a member.
     has_unknown_members: bool,
 }
 
-impl TypeChecker<'_> {
-    pub(super) fn define_struct(&mut self, written: ast::StructId) -> TypeId {
-        let ast::Struct { kind, word, bases, members } = self.ast[written];
-        let name = word.map(|word| self.scopes.qualify(word.name, &mut self.module.names));
-        let mut definition =
-            Struct { name, kind, base: None, interfaces: vec![], fields: vec![], methods: vec![] };
-        let mut has_unknown_base = false;
-        for &word in &self.ast[bases] {
-            let base = self.named_type(word).ty;
-            has_unknown_base |= base == TypeId::ERROR;
-            self.inherit(&mut definition, base, word);
-        }
-        definition.fields.reserve(members.len());
-        let base = definition.base.map(|base| &self.structs[base]);
-        let scope = self.scopes.add_scope(word.map(|word| word.name), base.map(|base| base.scope));
-        let depth = base.map_or(1, |base| base.depth + 1);
-        has_unknown_base |= base.is_some_and(|base| base.has_unknown_members);
-        let is_faulty = has_unknown_base || base.is_some_and(|base| base.is_faulty);
+/// How far a struct has been defined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Members {
+    /// It has only been declared.
+    Undefined,
+    /// Its template has them, and they have not been needed yet.
+    OfInstance,
+    /// They are being declared.
+    Open,
+    Complete,
+}
 
+impl TypeChecker<'_> {
+    /// A struct with no members yet, in the current scope. No name stands for it.
+    pub(super) fn add_struct(&mut self, name: Option<Name>, kind: StructKind, members: Members) -> StructId {
+        let scope = self.scopes.add_pending(name, self.scopes.current());
+        let name = name.map(|name| self.scopes.qualify(name, &mut self.module.names));
+        let definition =
+            Struct { name, kind, base: None, interfaces: vec![], fields: vec![], methods: vec![] };
         let id = self.module.types.structs.push(definition);
         let ty = self.module.types.intern(Type::Struct(id));
+        self.pending_structs.insert(scope, id);
         self.structs.push(StructFacts {
             ty,
             scope,
-            depth,
-            is_complete: false,
-            is_faulty,
-            has_unknown_members: has_unknown_base,
-        });
-        if let Some(word) = word {
-            self.declare(word, ScopeSymbol::Type(ty));
-        }
+            depth: 1,
+            members,
+            origin: None,
+            has_bit_fields: false,
+            is_faulty: false,
+            has_unknown_members: false,
+        })
+    }
 
+    pub(super) fn define_struct(&mut self, written: ast::StructId) -> TypeId {
+        let ast::Struct { kind, word, path, members, .. } = self.ast[written];
+        let (scope, earlier) = match (word, path.map(|path| self.ast[path])) {
+            (Some(word), Some(ast::Path { arguments: Some(_), .. })) => {
+                self.misdeclared(codes::BAD_TEMPLATE, word, "has arguments, so it must follow `template<>`");
+                return TypeId::ERROR;
+            }
+            (Some(word), path) if path.is_some() || self.scopes.paths.is_qualified(word.name) => {
+                let Some((scope, _, symbol)) = self.declared_member(path.and_then(|path| path.owner), word)
+                else {
+                    return TypeId::ERROR;
+                };
+                (scope, Some(symbol))
+            }
+            _ => (
+                self.scopes.current(),
+                word.and_then(|word| self.scopes.own_member(self.scopes.current(), word.name)),
+            ),
+        };
+        let earlier = if let Some(ScopeSymbol::Type(ty)) = earlier { self.struct_id(ty) } else { None };
         let outer = self.scopes.enter(scope);
+        let id =
+            match earlier.filter(|&id| members.is_none() || self.structs[id].members == Members::Undefined) {
+                Some(id) => id,
+                None => {
+                    let id = self.add_struct(word.map(|word| word.name), kind, Members::Undefined);
+                    if let Some(word) = word {
+                        self.scopes.add_qualifier(word.name, self.structs[id].scope);
+                        self.declare(word, ScopeSymbol::Type(self.structs[id].ty));
+                    }
+                    id
+                }
+            };
+        let ty = self.define_members(id, written);
+        if let Some(word) = word.filter(|_| ty == TypeId::ERROR) {
+            self.scopes.declare(word.name, ScopeSymbol::Type(ty));
+        }
+        self.scopes.enter(outer);
+        ty
+    }
+
+    /// Gives a struct the bases and members that are written, if any are. They see the current scope.
+    pub(super) fn define_members(&mut self, id: StructId, written: ast::StructId) -> TypeId {
+        let (ast::Struct { kind, word, bases, members, .. }, ty) = (self.ast[written], self.structs[id].ty);
+        let Some(members) = members else { return ty };
+        let (scope, outer, first_new_type) =
+            (self.structs[id].scope, self.scopes.current(), self.module.types.next_id());
+        self.structs[id].members = Members::Open;
+        let mut has_unknown_base = false;
+        for &base in &self.ast[bases] {
+            let base_type = self.resolve_type(base).ty;
+            has_unknown_base |= base_type == TypeId::ERROR;
+            self.inherit(id, base_type, self.ast[base].span);
+        }
+        self.module.types.structs[id].fields.reserve(members.len());
+        let base = self.module.types.structs[id].base;
+        if let Some(&StructFacts { depth, has_bit_fields, is_faulty, has_unknown_members, .. }) =
+            base.map(|base| &self.structs[base])
+        {
+            let facts = &mut self.structs[id];
+            (facts.depth, facts.has_bit_fields, facts.is_faulty) = (depth + 1, has_bit_fields, is_faulty);
+            has_unknown_base |= has_unknown_members;
+        }
+        self.structs[id].is_faulty |= has_unknown_base;
+        self.structs[id].has_unknown_members = has_unknown_base;
+        // Inside an instance, the template's name stands for it.
+        if let Some(word) = word.filter(|_| self.structs[id].origin.is_some()) {
+            let name = self.scopes.paths.last(word.name);
+            self.scopes.open_block();
+            self.scopes.declare(name, ScopeSymbol::Type(ty));
+            self.scopes.add_qualifier(name, scope);
+        }
+        self.scopes.start_members(scope, base.map(|base| self.structs[base].scope));
+        self.pending_structs.remove(&scope);
+        self.scopes.enter(scope);
         let mut methods = Vec::new();
         for &member in &self.ast[members] {
             match member {
@@ -69,6 +150,8 @@ impl TypeChecker<'_> {
                     );
                 }
                 Item::Function(method) => methods.push((self.declare_function(method, Some(id)), method)),
+                Item::Template(template) => self.template_declaration(template, DeclarationSite::Member(id)),
+                Item::Auxiliary(auxiliary) => self.auxiliary(auxiliary),
                 Item::Faulty(faulty) => {
                     self.declare_faulty(faulty);
                     self.structs[id].is_faulty = true;
@@ -77,8 +160,8 @@ impl TypeChecker<'_> {
                 _ => {}
             }
         }
-        self.module.types.recount(ty);
-        self.structs[id].is_complete = true;
+        self.module.types.recount(ty, first_new_type);
+        self.structs[id].members = Members::Complete;
         let span = word.map(|word| word.span).unwrap_or_default();
         let bounded = self.within_limits(ty, span);
         self.structs[id].is_faulty |= bounded == TypeId::ERROR;
@@ -87,14 +170,35 @@ impl TypeChecker<'_> {
             methods.into_iter().for_each(|(function, method)| self.add_body(function, method));
         }
         self.scopes.enter(outer);
-        match word {
-            Some(word) if bounded == TypeId::ERROR => {
-                _ = self.scopes.declare(word.name, ScopeSymbol::Type(bounded))
-            }
-            Some(word) if !self.structs[id].is_faulty => self.check_implements(id, word),
-            _ => {}
+        if let Some(word) = word.filter(|_| !self.structs[id].is_faulty) {
+            self.check_implements(id, word);
         }
         bounded
+    }
+
+    /// Makes the members of an instance, if that is what a type is made of.
+    pub(super) fn try_to_complete(&mut self, ty: TypeId, span: Span) {
+        if let Some(id) = self.struct_id(ty).filter(|&id| self.structs[id].members == Members::OfInstance) {
+            self.instantiate_struct(id, span);
+        }
+    }
+
+    /// Whether a struct has members now, or else an error.
+    pub(super) fn complete_struct(&mut self, id: StructId, span: Span) -> bool {
+        self.try_to_complete(self.structs[id].ty, span);
+        let has_members = !self.scopes.is_pending(self.structs[id].scope);
+        if !has_members {
+            self.fail_on(codes::INCOMPLETE_TYPE, span, [self.structs[id].ty], |[ty]| {
+                format!("`{ty}` is declared, but its members are not defined yet")
+            });
+        }
+        has_members
+    }
+
+    /// The type of a value, which must have been defined.
+    pub(super) fn completed(&mut self, ty: TypeId, span: Span) -> TypeId {
+        let pending = self.struct_id(ty).filter(|&id| self.structs[id].members != Members::Complete);
+        if pending.is_none_or(|id| self.complete_struct(id, span)) { ty } else { TypeId::ERROR }
     }
 
     /// A struct that needs no declaration. It is made when it is first named.
@@ -105,7 +209,11 @@ impl TypeChecker<'_> {
         if let Some((id, _)) = self.module.types.structs.iter().find(|(_, it)| is_own(it)) {
             return self.structs[id].ty;
         }
-        let (scope, mut fields, mut end) = (self.scopes.add_scope(None, None), Vec::new(), 0);
+        let (id, mut fields, mut end) =
+            (self.add_struct(None, StructKind::Struct, Members::Complete), Vec::new(), 0);
+        let StructFacts { ty, scope, .. } = self.structs[id];
+        self.scopes.start_members(scope, None);
+        self.pending_structs.remove(&scope);
         let outer = self.scopes.enter(scope);
         for (index, &(name, numeric)) in (0..).zip(members) {
             let (name, ty, varying) = (self.intern_name(name), numeric.id(), Default::default());
@@ -122,37 +230,28 @@ impl TypeChecker<'_> {
             end += numeric.components() as u32;
         }
         self.scopes.enter(outer);
-        let (name, kind) = (Some(word.name), StructKind::Struct);
-        let definition = Struct { name, kind, base: None, interfaces: vec![], fields, methods: vec![] };
-        let id = self.module.types.structs.push(definition);
-        let ty = self.module.types.intern(Type::Struct(id));
-        self.structs.push(StructFacts {
-            ty,
-            scope,
-            depth: 1,
-            is_complete: true,
-            is_faulty: false,
-            has_unknown_members: false,
-        });
+        let types = &mut self.module.types;
+        (types.structs[id].name, types.structs[id].fields) = (Some(word.name), fields);
+        types.recount(ty, types.next_id());
         ty
     }
 
-    fn inherit(&mut self, definition: &mut Struct, ty: TypeId, word: Identifier) {
-        let Some(id) = self.struct_id(ty).filter(|&id| self.structs[id].is_complete) else {
-            self.fail_on(codes::BAD_BASE, word.span, [ty], |[ty]| {
+    fn inherit(&mut self, heir: StructId, ty: TypeId, span: Span) {
+        let Some(id) = self.struct_id(ty).filter(|&id| self.structs[id].members == Members::Complete) else {
+            self.fail_on(codes::BAD_BASE, span, [ty], |[ty]| {
                 format!("`{ty}` is no struct, class or interface to inherit from")
             });
             return;
         };
-        let base = &self.module.types.structs[id];
-        if definition.kind == StructKind::Interface {
-            self.error(codes::INTERFACE_WITH_BASE, word.span, "an interface cannot inherit");
-        } else if base.kind == StructKind::Interface {
-            definition.interfaces.push(id);
-        } else if definition.base.replace(id).is_some() {
-            self.error(codes::SEVERAL_BASES, word.span, "only one base can be a struct or a class");
+        let structs = &mut self.module.types.structs;
+        if structs[heir].kind == StructKind::Interface {
+            self.error(codes::INTERFACE_WITH_BASE, span, "an interface cannot inherit");
+        } else if structs[id].kind == StructKind::Interface {
+            structs[heir].interfaces.push(id);
+        } else if structs[heir].base.replace(id).is_some() {
+            self.error(codes::SEVERAL_BASES, span, "only one base can be a struct or a class");
         } else {
-            definition.fields.clone_from(&base.fields);
+            structs[heir].fields = structs[id].fields.clone();
         }
     }
 
@@ -180,7 +279,8 @@ impl TypeChecker<'_> {
         vulkan: Option<&VulkanAttributes>,
     ) {
         let word = declarator.word;
-        self.check_modifiers(base.modifiers, &modifiers::FIELD, word);
+        let ignored = if self.options.has(Rule::CppSyntax) { Modifiers::CONST } else { Modifiers::empty() };
+        self.check_modifiers(base.modifiers - ignored, &modifiers::FIELD, word);
         let mut ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
         let fault = if self.module.types.structs[owner].kind == StructKind::Interface {
             Some((codes::INTERFACE_WITH_FIELD, "is in an interface, which has only methods"))
@@ -188,7 +288,7 @@ impl TypeChecker<'_> {
             Some((codes::VOID_VARIABLE, "cannot be `void`"))
         } else if self
             .struct_id(self.module.types.innermost(ty))
-            .is_some_and(|id| !self.structs[id].is_complete)
+            .is_some_and(|id| self.structs[id].members != Members::Complete)
         {
             Some((codes::RECURSIVE_TYPE, "cannot have the type that contains it"))
         } else if self.module.types.is_interface(self.module.types.innermost(ty)) {
@@ -208,6 +308,19 @@ impl TypeChecker<'_> {
         if let Some((code, fault)) = fault {
             self.error(code, word.span, format!("the field `{}` {fault}", self.text(word.name)));
             ty = TypeId::ERROR;
+        }
+        let width = match self.ast[declarator.locations] {
+            [Location::Width(width)] if ty != TypeId::ERROR => Some(width),
+            _ => None,
+        };
+        let inner = self.struct_id(self.module.types.innermost(ty));
+        self.structs[owner].has_bit_fields |=
+            width.is_some() || inner.is_some_and(|id| self.structs[id].has_bit_fields);
+        if let Some(width) = width {
+            if !self.declare_bit_field(owner, word, ty, width) {
+                return;
+            }
+            ty = unit_type(ty);
         }
         self.pack_offset(declarator.locations, None);
         let varying = self.varying(
@@ -231,7 +344,9 @@ impl TypeChecker<'_> {
             varying,
         });
         let index = fields.len() as u32 - 1;
-        self.declare(word, ScopeSymbol::Field(index));
+        if width.is_none() {
+            self.declare(word, ScopeSymbol::Field(index));
+        }
     }
 
     /// What a name means as a member of a struct.

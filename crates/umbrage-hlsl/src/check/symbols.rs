@@ -1,10 +1,12 @@
 //! What names stand for: declaring them, and the messages about those that are declared twice or not at all.
 
-use umbrage_base::{Diagnostic, Handle, Name, Span, codes};
-use umbrage_hlsl_ir::{ExprId, FunctionId, TypeId, VariableId};
+use umbrage_base::{Diagnostic, Handle, Name, Rule, Span, codes};
+use umbrage_hlsl_ir::{ExprId, TypeId, VariableId};
 
 use super::TypeChecker;
+use super::overloads::{Overload, OverloadSet};
 use super::reporter::suggest;
+use super::templates::TemplateId;
 use crate::ast::{self, Identifier};
 use crate::vocabulary::BuiltIn;
 
@@ -25,12 +27,17 @@ const FROM_GLSL: &[(&str, &str)] = &[
 #[derive(Clone, Copy)]
 pub(super) enum ScopeSymbol {
     Variable(VariableId),
-    /// The last overload declared.
-    Functions(FunctionId),
+    /// Its place in `constants`.
+    Constant(u32),
+    Functions(OverloadSet),
+    /// Of a struct, an alias or a variable.
+    Template(TemplateId),
     Type(TypeId),
     /// Its place in `typedefs`.
     Typedef(u32),
     Field(u32),
+    /// Its place in `bit_fields`.
+    BitField(u32),
     /// Declared by text that has a syntax error. Any use of it is accepted.
     Faulty,
 }
@@ -41,12 +48,19 @@ pub(super) enum SymbolKind {
     Variable,
     Function,
     Type,
+    Template,
+    /// What a qualified name defines, of any kind.
+    Member,
 }
 
 impl SymbolKind {
     fn of(symbol: ScopeSymbol) -> Option<Self> {
         match symbol {
-            ScopeSymbol::Variable(_) | ScopeSymbol::Field(_) => Some(Self::Variable),
+            ScopeSymbol::Variable(_)
+            | ScopeSymbol::Constant(_)
+            | ScopeSymbol::Field(_)
+            | ScopeSymbol::BitField(_) => Some(Self::Variable),
+            ScopeSymbol::Template(_) => Some(Self::Template),
             ScopeSymbol::Functions(_) => Some(Self::Function),
             ScopeSymbol::Type(_) | ScopeSymbol::Typedef(_) => Some(Self::Type),
             ScopeSymbol::Faulty => None,
@@ -54,35 +68,46 @@ impl SymbolKind {
     }
 
     fn noun(self) -> &'static str {
-        ["variable", "function", "type"][self as usize]
+        ["variable", "function", "type", "template", "member"][self as usize]
     }
 }
 
 impl TypeChecker<'_> {
     /// Reports a name that means nothing, or the wrong kind of thing.
     pub(super) fn misnamed(&mut self, word: Identifier, wanted: SymbolKind) -> ExprId {
+        if let Some(symbol) = self.scopes.lookup(word.name) {
+            return self.wrong_kind(word, symbol, wanted);
+        }
         let (text, noun) = (self.text(word.name), wanted.noun());
-        let symbol = self.scopes.lookup(word.name);
-        let is_explained =
-            matches!(symbol.or(self.scopes.lookup_qualifier(word.name)), Some(ScopeSymbol::Faulty));
-        if let Some((symbol, found)) = symbol.zip(symbol.and_then(SymbolKind::of)) {
-            let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::WRONG_KIND_OF_NAME };
-            let message = if found == wanted {
-                format!("`{text}` is inherited, so only its own struct can define it")
-            } else {
-                format!("`{text}` is a {}, not a {noun}", found.noun())
-            };
-            let error = Diagnostic::error(code, word.span, message);
-            self.report(error.with_label(self.declared_at(symbol), "declared here"));
-        } else if !is_explained && !self.reporter.is_full() {
+        let is_explained = matches!(self.scopes.lookup_qualifier(word.name), Some(ScopeSymbol::Faulty));
+        if !is_explained && !self.reporter.is_full() {
             let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::UNDECLARED };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
             let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != SymbolKind::Variable) {
                 Some((_, own)) => error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")),
+                None if !self.reporter.is_listening() => error,
                 None => suggest(error, text, self.names_of(wanted).map(|name| self.text(name))),
             };
             self.report(error);
         }
+        self.poison(word.span)
+    }
+
+    pub(super) fn wrong_kind(&mut self, word: Identifier, symbol: ScopeSymbol, wanted: SymbolKind) -> ExprId {
+        let text = self.text(word.name);
+        let message = match SymbolKind::of(symbol) {
+            None => return self.poison(word.span),
+            _ if wanted == SymbolKind::Member => {
+                format!("`{text}` is inherited, so only its own struct can define it")
+            }
+            Some(SymbolKind::Template) => {
+                format!("`{text}` is a template, so it needs arguments in angle brackets")
+            }
+            Some(found) => format!("`{text}` is a {}, not a {}", found.noun(), wanted.noun()),
+        };
+        let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::WRONG_KIND_OF_NAME };
+        let error = Diagnostic::error(code, word.span, message);
+        self.report(error.with_label(self.declared_at(symbol), "declared here"));
         self.poison(word.span)
     }
 
@@ -91,13 +116,15 @@ impl TypeChecker<'_> {
         let is_built_in = move |&name: &Name| {
             let BuiltIn { intrinsic, numeric, .. } = self.vocabulary.built_in(name);
             match wanted {
-                SymbolKind::Variable => false,
+                SymbolKind::Variable | SymbolKind::Template | SymbolKind::Member => false,
                 SymbolKind::Function => intrinsic.is_some() || numeric.is_some(),
                 SymbolKind::Type => numeric.is_some() || self.vocabulary.object(name).is_some(),
             }
         };
+        let is_wanted =
+            move |kind| kind == wanted || wanted == SymbolKind::Member || kind == SymbolKind::Template;
         let declared =
-            self.scopes.visible().filter(move |&(_, symbol)| SymbolKind::of(symbol) == Some(wanted));
+            self.scopes.visible().filter(move |&(_, symbol)| SymbolKind::of(symbol).is_some_and(is_wanted));
         let built_in = (0..self.vocabulary.names.len()).map(Name::from_index).filter(is_built_in);
         declared.map(|(name, _)| name).chain(built_in)
     }
@@ -105,10 +132,12 @@ impl TypeChecker<'_> {
     fn declared_at(&self, symbol: ScopeSymbol) -> Span {
         match symbol {
             ScopeSymbol::Variable(variable) => self.module.variables[variable].span,
-            ScopeSymbol::Functions(function) => self.module.functions[function].span,
-            ScopeSymbol::Type(_) | ScopeSymbol::Typedef(_) | ScopeSymbol::Field(_) | ScopeSymbol::Faulty => {
-                Span::NONE
-            }
+            ScopeSymbol::Template(template) => self.templates[template].word.span,
+            _ => match self.functions.members(Some(symbol)).next() {
+                Some(Overload::Function(function)) => self.module.functions[function].span,
+                Some(Overload::Template(template)) => self.templates[template].word.span,
+                None => Span::NONE,
+            },
         }
     }
 
@@ -130,7 +159,10 @@ impl TypeChecker<'_> {
             return;
         }
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
-            self.redefined(codes::REDEFINITION, word, earlier);
+            let [old, new] = [earlier, symbol].map(|it| Some(self.type_of_symbol(it)?.ty));
+            if !(self.options.has(Rule::CppSyntax) && old.is_some() && old == new) {
+                self.redefined(codes::REDEFINITION, word, earlier);
+            }
         } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {
             self.redefined(codes::REDEFINITION, word, ScopeSymbol::Type(TypeId::ERROR));
         }

@@ -1,6 +1,6 @@
 //! The built-in types that take arguments in angle brackets: vectors, matrices, resources, patches and streams.
 
-use umbrage_base::{List, Model, Rule, Span, codes};
+use umbrage_base::{Model, Rule, Span, codes};
 use umbrage_hlsl_ir::{Access, Normalisation, Numeric, Object, ObjectKind, Shape, Type, TypeId};
 
 use super::TypeChecker;
@@ -8,22 +8,27 @@ use super::types::{LONGEST_ARRAY, NORMALISED, ORIENTATION, QualifiedType};
 use crate::ast::{self, Identifier, Modifiers};
 
 impl TypeChecker<'_> {
-    pub(super) fn template(
-        &mut self,
-        word: Identifier,
-        element: ast::TypeId,
-        values: List<ast::ExprId>,
-    ) -> QualifiedType {
-        let (span, values) = (self.ast[element].span, &self.ast[values]);
-        let mut element = self.resolve_type(element);
+    pub(super) fn built_in_template(&mut self, path: ast::Path) -> QualifiedType {
+        let is_rooted = self.text(path.word.name).rfind("::") == Some(0);
+        let word = Identifier {
+            name: if is_rooted { self.scopes.paths.last(path.word.name) } else { path.word.name },
+            ..path.word
+        };
         let kind = self.vocabulary.object(word.name);
+        if kind.is_none() && !matches!(self.text(word.name), "vector" | "matrix") {
+            return self.model_6_type(word).map_or_else(|| self.unknown_type(word), Into::into);
+        }
+        let Some((&element, values)) = self.ast[path.arguments.unwrap_or_default()].split_first() else {
+            return self.named_type(word);
+        };
+        let (span, mut element) = (self.ast[element].span, self.type_argument(element));
         // In FXC, the default orientation reaches an element only through a typedef or a struct.
         if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(ORIENTATION) {
             element.ty = super::type_rules::without_orientation(element.ty);
         }
+        let sizes = if self.text(word.name) == "vector" { 1 } else { 2 };
         let (fewest, most) = match kind {
-            None if self.text(word.name) == "vector" => (1, 1),
-            None => (2, 2),
+            None => (if self.options.has(Rule::CppSyntax) { 0 } else { sizes }, sizes),
             Some(ObjectKind::InputPatch | ObjectKind::OutputPatch) => (1, 1),
             Some(ObjectKind::Texture(dimension, ..)) => (0, usize::from(dimension.is_multisampled())),
             Some(_) => (0, 0),
@@ -43,7 +48,7 @@ impl TypeChecker<'_> {
                 ..self.object_type(kind, element, values.first().copied(), span).into()
             },
             None => QualifiedType {
-                ty: self.numeric_type(element.ty, values, span),
+                ty: self.numeric_type(element.ty, sizes, values, span),
                 alias: None,
                 orientation: None,
                 ..element
@@ -51,8 +56,31 @@ impl TypeChecker<'_> {
         }
     }
 
-    fn numeric_type(&mut self, element: TypeId, sizes: &[ast::ExprId], span: Span) -> TypeId {
-        let (bad_component, bad_size) = if sizes.len() == 1 {
+    fn type_argument(&mut self, written: ast::ExprId) -> QualifiedType {
+        let ast::Expr { kind, span } = self.ast[written];
+        let ty = match kind {
+            ast::ExprKind::Type(ty) => return self.resolve_type(ty),
+            ast::ExprKind::Name(name) => self.named_type(Identifier { name, span }),
+            _ if let Some((symbol, word)) = self.symbol_written_as(written) => {
+                self.symbol_as_type(symbol, word)
+            }
+            _ => {
+                self.error(codes::SYNTAX, span, "expected a type");
+                TypeId::ERROR.into()
+            }
+        };
+        QualifiedType { ty: self.completed(ty.ty, span), ..ty }
+    }
+
+    /// A vector has one of `dimensions`, and a matrix two. Those that `sizes` leaves out are 4.
+    fn numeric_type(
+        &mut self,
+        element: TypeId,
+        dimensions: usize,
+        sizes: &[ast::ExprId],
+        span: Span,
+    ) -> TypeId {
+        let (bad_component, bad_size) = if dimensions == 1 {
             (codes::BAD_VECTOR_COMPONENT, codes::BAD_VECTOR_SIZE)
         } else {
             (codes::BAD_MATRIX_COMPONENT, codes::BAD_MATRIX_SIZE)
@@ -60,10 +88,13 @@ impl TypeChecker<'_> {
         let Some(Numeric { scalar, shape: Shape::Scalar, .. }) = element.numeric() else {
             return self.bad_type(bad_component, span, element, "the component type must be a scalar");
         };
-        let mut size = |size| self.bounded(size, 1..=4, [bad_size; 2], "a dimension").map(|size| size as u8);
-        let numeric = match *sizes {
-            [rows, columns] => size(rows).zip(size(columns)).map(|it| Numeric::matrix(scalar, it.0, it.1)),
-            _ => size(sizes[0]).map(|columns| Numeric::vector(scalar, columns)),
+        let mut size = |at: usize| match sizes.get(at) {
+            Some(&size) => self.bounded(size, 1..=4, [bad_size; 2], "a dimension").map(|size| size as u8),
+            None => Some(4),
+        };
+        let numeric = match dimensions {
+            1 => size(0).map(|columns| Numeric::vector(scalar, columns)),
+            _ => size(0).zip(size(1)).map(|it| Numeric::matrix(scalar, it.0, it.1)),
         };
         numeric.map_or(TypeId::ERROR, Numeric::id)
     }

@@ -1,4 +1,4 @@
-//! FXC's rules for converting between types, and for finding the type in which two operands meet. They only answer
+//! The rules for converting between types, and for finding the type in which two operands meet. They only answer
 //! questions: nothing here builds an expression or reports a fault.
 
 use umbrage_base::{Model, Rule};
@@ -107,6 +107,7 @@ impl TypeRules<'_> {
     /// Whether a value converts without a cast.
     pub(super) fn converts(self, from: TypeId, to: TypeId) -> bool {
         match (from.numeric(), to.numeric()) {
+            _ if to.enumeration().is_some() || self.is_scoped_enum(from) => from == to,
             // Only an operator cuts a vector to a column.
             (Some(from), Some(to)) => {
                 reshapes(from, to)
@@ -130,7 +131,11 @@ impl TypeRules<'_> {
         if types.differ_in_bound(from, to) {
             return true;
         }
-        if from.numeric().is_some() || to.numeric().is_some() {
+        let has_struct = [from, to].iter().any(|&ty| types.struct_id(types.innermost(ty)).is_some());
+        if from.numeric().is_some()
+            || to.numeric().is_some()
+            || has_struct && self.options.has(Rule::DistinctStructs)
+        {
             return false;
         }
         types.components(from) == types.components(to)
@@ -170,7 +175,7 @@ impl TypeRules<'_> {
         match (from.numeric(), to.numeric()) {
             _ if to == TypeId::VOID => self.options.has(Rule::CastToVoid),
             _ if self.converts(from, to) || self.inherits(from, to) => true,
-            (Some(_), Some(_)) => false,
+            (Some(from), Some(to)) => self.converts(from.id(), to.id()),
             (Some(from), None) if from.components() == 1 => !self.types.has_objects(to),
             _ if from == TypeId::VOID || components(from) < components(to) => false,
             _ => {
@@ -178,6 +183,10 @@ impl TypeRules<'_> {
                     || self.leaves_agree(from, to, ConversionKind::Cast)
             }
         }
+    }
+
+    pub(super) fn is_scoped_enum(self, ty: TypeId) -> bool {
+        ty.enumeration().is_some_and(|id| self.types.enums[id].is_scoped)
     }
 
     pub(super) fn is_object(self, ty: TypeId, wanted: ObjectKind) -> bool {

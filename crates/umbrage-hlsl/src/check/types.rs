@@ -28,16 +28,25 @@ pub(super) struct QualifiedType {
     pub(super) alias: Option<Name>,
     /// The orientation that `#pragma pack_matrix` or `-Zpr` had chosen where it was first written. A typedef keeps it.
     pub(super) orientation: Option<Orientation>,
+    /// `__decltype` gave it for a place. Only a template's arguments tell it from the plain type.
+    pub(super) is_reference: bool,
 }
 
 impl From<TypeId> for QualifiedType {
     fn from(ty: TypeId) -> Self {
-        Self { ty, modifiers: Modifiers::empty(), alias: None, orientation: None }
+        Self { ty, modifiers: Modifiers::empty(), alias: None, orientation: None, is_reference: false }
     }
 }
 
 impl TypeChecker<'_> {
+    /// The type of a value. If it is an instance, this makes its members.
     pub(super) fn resolve_type(&mut self, id: ast::TypeId) -> QualifiedType {
+        let denoted = self.denoted_type(id);
+        QualifiedType { ty: self.completed(denoted.ty, self.ast[id].span), ..denoted }
+    }
+
+    /// A type that is only named, and so need not have been defined.
+    pub(super) fn denoted_type(&mut self, id: ast::TypeId) -> QualifiedType {
         let written = &self.ast[id];
         match written.kind {
             TypeKind::Known(ty)
@@ -63,14 +72,17 @@ impl TypeChecker<'_> {
         if !self.descend(span) {
             return TypeId::ERROR.into();
         }
-        let QualifiedType { ty, modifiers, alias, orientation } = match written.kind {
+        let QualifiedType { ty, modifiers, alias, orientation, is_reference } = match written.kind {
             TypeKind::Known(ty) => self.aliased(ty).into(),
             TypeKind::Named(name) => self.named_type(Identifier { name, span }),
             TypeKind::NamedStruct(name) => self.named_struct(Identifier { name, span }).into(),
             TypeKind::Unsigned(signed) => self.unsigned(signed).into(),
-            TypeKind::Template(name, element, values) => {
-                self.template(Identifier { name, span }, element, values)
-            }
+            TypeKind::Path(path) => match self.path_symbol(path) {
+                Some(symbol) => self.symbol_as_type(symbol, self.ast[path].word),
+                None => self.built_in_template(self.ast[path]),
+            },
+            TypeKind::Enum(id) => self.define_enum(id).into(),
+            TypeKind::Of(value) => self.type_of(value),
             TypeKind::Struct(id) => self.define_struct(id).into(),
             TypeKind::Array(element, lengths) => {
                 let element = self.resolve_type(element);
@@ -82,7 +94,7 @@ impl TypeChecker<'_> {
         let is_plain =
             self.module.types.struct_id(ty).is_some() && !modifiers.intersects(ORIENTATION | NORMALISED);
         let ty = if is_plain { ty } else { self.apply_modifiers(ty, modifiers, orientation, written) };
-        QualifiedType { ty, modifiers, alias, orientation }
+        QualifiedType { ty, modifiers, alias, orientation, is_reference }
     }
 
     fn apply_modifiers(
@@ -142,13 +154,45 @@ impl TypeChecker<'_> {
         self.module.types.intern(Type::Array { element, length })
     }
 
+    fn oriented(&mut self, ty: TypeId, shape: Shape) -> TypeId {
+        match self.module.types.innermost(ty).numeric().filter(|leaf| leaf.is_matrix() && leaf.shape != shape)
+        {
+            Some(matrix) => self.replace_element(ty, Numeric { shape, ..matrix }.id()),
+            None => ty,
+        }
+    }
+
+    /// One type for a matrix or an array of them, whatever its orientation.
+    pub(super) fn without_orientations(&mut self, ty: TypeId) -> TypeId {
+        self.oriented(ty, Shape::ColumnMajor)
+    }
+
+    pub(super) fn with_default_orientation(&mut self, ty: TypeId) -> TypeId {
+        self.oriented(ty, if self.options.row_major { Shape::RowMajor } else { Shape::ColumnMajor })
+    }
+
+    pub(super) fn type_of_symbol(&self, symbol: ScopeSymbol) -> Option<QualifiedType> {
+        match symbol {
+            ScopeSymbol::Type(ty) => Some(ty.into()),
+            ScopeSymbol::Typedef(index) => Some(self.typedefs[index as usize]),
+            _ => None,
+        }
+    }
+
+    pub(super) fn symbol_as_type(&mut self, symbol: ScopeSymbol, word: Identifier) -> QualifiedType {
+        self.type_of_symbol(symbol).unwrap_or_else(|| {
+            self.wrong_kind(word, symbol, SymbolKind::Type);
+            TypeId::ERROR.into()
+        })
+    }
+
     pub(super) fn named_type(&mut self, word: Identifier) -> QualifiedType {
-        match self.scopes.lookup(word.name) {
-            Some(ScopeSymbol::Type(ty)) => return ty.into(),
-            Some(ScopeSymbol::Typedef(index)) => return self.typedefs[index as usize],
-            // Declaring a reserved name is a syntax error, and hides nothing.
-            Some(_) if !parse::is_reserved_type(word.name) => return self.unknown_type(word),
-            _ => {}
+        // Declaring a reserved name is a syntax error, and hides nothing.
+        let found = self.lookup(word);
+        if let Some(symbol) =
+            found.filter(|&it| self.type_of_symbol(it).is_some() || !parse::is_reserved_type(word.name))
+        {
+            return self.symbol_as_type(symbol, word);
         }
         let alias =
             || builtin_types::alias(self.text(word.name)).and_then(|alias| self.module.names.get(alias));
@@ -206,7 +250,7 @@ impl TypeChecker<'_> {
         self.bad_type(codes::REDEFINITION, word.span, ty, "`struct` must be followed by a struct's own name")
     }
 
-    fn unknown_type(&mut self, word: Identifier) -> QualifiedType {
+    pub(super) fn unknown_type(&mut self, word: Identifier) -> QualifiedType {
         self.misnamed(word, SymbolKind::Type);
         TypeId::ERROR.into()
     }
@@ -241,6 +285,17 @@ impl TypeChecker<'_> {
     ) -> Option<u32> {
         let expr = self.expr(written);
         if self.holds_error(expr) {
+            return None;
+        }
+        if self.options.has(Rule::StrictOperands)
+            && self.ty(expr).numeric().is_some_and(|it| it.scalar.is_float())
+        {
+            self.bad_type(
+                codes::NOT_INTEGER,
+                self.span(expr),
+                self.ty(expr),
+                &format!("{what} must be an integer"),
+            );
             return None;
         }
         match self.constant_integer(expr) {
@@ -281,6 +336,7 @@ impl TypeChecker<'_> {
                     "an array's length",
                 ),
             };
+            ty = self.completed(ty, span);
             ty = match length {
                 Some(length) if ty != TypeId::ERROR => {
                     self.bounded_type(Type::Array { element: ty, length }, span)
@@ -332,8 +388,7 @@ impl TypeChecker<'_> {
     pub(super) fn typedef(&mut self, base: QualifiedType, declarator: &ast::Declarator) {
         let ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
-        self.declare(declarator.word, ScopeSymbol::Typedef(self.typedefs.len() as u32));
-        self.typedefs.push(QualifiedType {
+        let meaning = QualifiedType {
             ty,
             modifiers: base.modifiers & TYPE_MODIFIERS,
             alias: if self.module.types.object(ty).is_some() {
@@ -343,7 +398,19 @@ impl TypeChecker<'_> {
             },
             // A later pragma does not reach into an array.
             orientation: base.orientation.or((ty != base.ty).then_some(Orientation::ColumnMajor)),
-        });
+            is_reference: base.is_reference,
+        };
+        let symbol = self.add_typedef(declarator.word.name, meaning);
+        self.declare(declarator.word, symbol);
+    }
+
+    /// The symbol for another name of a type. The name can then stand before `::`.
+    pub(super) fn add_typedef(&mut self, name: Name, meaning: QualifiedType) -> ScopeSymbol {
+        if let Some(scope) = self.scope_of(meaning.ty).filter(|_| self.options.has(Rule::CppSyntax)) {
+            self.scopes.add_qualifier(name, scope);
+        }
+        self.typedefs.push(meaning);
+        ScopeSymbol::Typedef(self.typedefs.len() as u32 - 1)
     }
 
     pub(super) fn string_type(&mut self) -> TypeId {

@@ -1,8 +1,9 @@
 //! What all declarations of variables share, and those of locals, parameters and annotations.
 
-use umbrage_base::{Diagnostic, Model, Rule, codes};
+use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
 use umbrage_hlsl_ir::{
-    self as ir, BufferId, ExprId, StmtKind, Storage, StructId, TypeId, Variable, VariableId,
+    self as ir, BufferId, Deref, ExprId, ExprKind, Literal, Scalar, StmtKind, Storage, StructId, TypeId,
+    Variable, VariableId,
 };
 
 use super::types::QualifiedType;
@@ -16,7 +17,9 @@ pub(super) enum DeclarationSite {
     Global(Option<BufferId>),
     Member(StructId),
     Local,
-    /// At the start of a `for`. As in FXC, the variable outlives the loop.
+    /// What an alias template or a variable template declares for some arguments.
+    Instance,
+    /// At the start of a `for`, where the variable outlives the loop.
     Loop,
     Annotation,
 }
@@ -24,10 +27,14 @@ pub(super) enum DeclarationSite {
 impl TypeChecker<'_> {
     pub(super) fn declaration(&mut self, id: ast::DeclarationId, site: DeclarationSite) {
         let declaration = &self.ast[id];
-        let base = self.resolve_type(declaration.ty);
+        let is_only_named = declaration.is_typedef || declaration.declarators.is_empty();
+        let base =
+            if is_only_named { self.denoted_type(declaration.ty) } else { self.resolve_type(declaration.ty) };
         let vulkan =
             (!declaration.attributes.is_empty()).then(|| self.vulkan_attributes(declaration.attributes));
-        if declaration.declarators.is_empty()
+        if declaration.declarators.is_empty() && self.options.has(Rule::CppSyntax) {
+            self.lint_empty_declaration(declaration.ty);
+        } else if declaration.declarators.is_empty()
             && self.struct_id(base.ty).is_some_and(|id| self.module.types.structs[id].name.is_none())
         {
             self.error(
@@ -43,6 +50,10 @@ impl TypeChecker<'_> {
                 DeclarationSite::Member(owner) if !base.modifiers.contains(Modifiers::STATIC) => {
                     self.field(owner, base, declarator, vulkan.as_ref());
                 }
+                DeclarationSite::Member(owner) if self.instantiations.is_active() => {
+                    self.static_of_instance(base, declarator, Some(owner))
+                }
+                DeclarationSite::Instance => self.static_of_instance(base, declarator, None),
                 DeclarationSite::Member(_) => self.global(base, declarator, site, None),
                 DeclarationSite::Global(_) => self.global(base, declarator, site, vulkan.as_ref()),
                 DeclarationSite::Annotation => self.annotation(base, declarator),
@@ -113,7 +124,9 @@ impl TypeChecker<'_> {
             base.modifiers |= Modifiers::CONST;
         }
         self.check_modifiers(base.modifiers, &modifiers::LOCAL, word);
-        if !declarator.locations.is_empty() {
+        if declarator.path.is_some() || self.scopes.paths.is_qualified(word.name) {
+            self.misdeclared(codes::SYNTAX, word, "is a local variable, so it needs a plain name");
+        } else if !declarator.locations.is_empty() {
             self.misdeclared(
                 codes::LOCAL_WITH_SEMANTIC,
                 word,
@@ -140,9 +153,52 @@ impl TypeChecker<'_> {
         self.initialise(id, declarator);
         self.check_storage(self.module.variables[id].ty, base, declarator);
         match storage {
-            Storage::Static => self.module.statics.push(id),
+            Storage::Static => {
+                self.module.statics.push(id);
+                if self.options.has(Rule::LateStatics) {
+                    self.initialise_when_reached(id);
+                }
+            }
             _ => self.emit(StmtKind::Declare(id), word.span),
         }
+    }
+
+    /// Takes a variable's initialiser away, and gives it as an assignment.
+    fn initialiser_as_store(&mut self, id: VariableId) -> Option<ExprId> {
+        let variable = &mut self.module.variables[id];
+        let (value, ty, span) = (variable.initialiser.take()?, variable.ty, variable.span);
+        variable.varying.modifiers =
+            (variable.varying.modifiers - ir::Modifiers::CONST) | ir::Modifiers::WRITTEN;
+        Some(self.add(ExprKind::Assign { target: Deref::whole(id), value }, ty, span))
+    }
+
+    /// Has a local static get its value the first time that control comes here, unless the value is always the same.
+    fn initialise_when_reached(&mut self, id: VariableId) {
+        let Variable { name, ty, span, initialiser, .. } = self.module.variables[id];
+        if self.has_objects(ty) || initialiser.is_none_or(|value| self.is_constant(value)) {
+            return;
+        }
+        let (store, done) =
+            (self.initialiser_as_store(id), self.literal(Literal::Bool(true), Scalar::Bool, span));
+        let flag = self.module.variables.push(Variable::new(name, TypeId::BOOL, span, Storage::Static));
+        self.module.statics.push(flag);
+        let condition = self.module.add_load(flag, span);
+        let mark = self.store(condition, done, span);
+        let if_false = self.after(store, mark);
+        let once = self.add(ExprKind::Choice { condition, if_true: done, if_false }, TypeId::BOOL, span);
+        self.emit(StmtKind::Expr(once), span);
+    }
+
+    /// `if (int x = f())`. It opens a scope, which the statement closes. A loop evaluates the value for each trip.
+    pub(super) fn declared_condition(&mut self, declaration: ast::DeclarationId, span: Span) -> ExprId {
+        self.scopes.open_block();
+        self.declaration(declaration, DeclarationSite::Local);
+        let name = self.ast[self.ast[declaration].declarators][0].word.name;
+        let store = match self.scopes.lookup(name) {
+            Some(ScopeSymbol::Variable(id)) => self.initialiser_as_store(id),
+            _ => None,
+        };
+        store.unwrap_or_else(|| self.poison(span))
     }
 
     /// Checks the initialiser of a variable that is in scope already, as it is in C.
@@ -193,7 +249,7 @@ impl TypeChecker<'_> {
     pub(super) fn parameter(&mut self, id: ast::DeclarationId) -> VariableId {
         let declaration = &self.ast[id];
         let declarator = &self.ast[declaration.declarators][0];
-        let (word, mut base) = (declarator.word, self.resolve_type(declaration.ty));
+        let (word, mut base) = (declarator.word, self.denoted_type(declaration.ty));
         self.check_modifiers(base.modifiers, &modifiers::PARAMETER, word);
         let (ty, initialiser) = self.initialised(base, declarator);
         if base.ty == TypeId::VOID {

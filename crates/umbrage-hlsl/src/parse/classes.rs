@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use umbrage_base::{Handle, Name};
+use umbrage_base::{Handle, Language, Name, Rule};
 use umbrage_hlsl_ir::{BinaryOp, ObjectKind, UnaryOp};
 
 use crate::builtin_types::{self, TemplateArguments};
-use crate::keywords::{ANY_CASE_KEYWORDS, WordClass, keywords};
+use crate::keywords::{ANY_CASE_KEYWORDS, KEYWORDS_BY_RULE, WordClass, keywords};
 use crate::lexer::TokenKind;
 use crate::operators::{binary_op, update_op};
 use crate::terminal::Terminal;
@@ -62,8 +62,27 @@ pub(super) fn terminal_of(kind: TokenKind) -> Terminal {
     }
 }
 
-/// The class of each name of the vocabulary.
-pub(super) static VOCABULARY_CLASSES: LazyLock<Vec<WordClass>> = LazyLock::new(|| {
+/// Adds the class that each name of the vocabulary has in a language.
+pub(super) fn add_vocabulary(classes: &mut Vec<WordClass>, language: Language) {
+    static CHANGES: LazyLock<Vec<(usize, WordClass, Rule)>> = LazyLock::new(|| {
+        let hideable = VOCABULARY_CLASSES.iter().enumerate().filter_map(|(index, class)| match class {
+            WordClass::ReservedType => Some((index, WordClass::Alias, Rule::CppSyntax)),
+            WordClass::Template { .. } => {
+                Some((index, WordClass::Template { is_reserved: false }, Rule::CppSyntax))
+            }
+            _ => None,
+        });
+        let index = |word| VOCABULARY.names.get(word).map(Name::index);
+        let keywords =
+            KEYWORDS_BY_RULE.iter().filter_map(|&(word, class, rule)| Some((index(word)?, class, rule)));
+        hideable.chain(keywords).collect()
+    });
+    classes.extend_from_slice(&VOCABULARY_CLASSES);
+    CHANGES.iter().filter(|row| language.has(row.2)).for_each(|&(index, class, _)| classes[index] = class);
+}
+
+/// The class of each name of the vocabulary in FXC's HLSL.
+static VOCABULARY_CLASSES: LazyLock<Vec<WordClass>> = LazyLock::new(|| {
     let names = &VOCABULARY.names;
     let class_of = |name| match (VOCABULARY.built_in(name).numeric, VOCABULARY.object(name)) {
         (Some(numeric), _) => WordClass::Known(numeric.id()),

@@ -11,6 +11,8 @@ pub(super) enum SyntaxError {
     Reserved(Identifier),
     /// A parameter has only this type.
     Unnamed(Span),
+    /// A construct that FXC's HLSL lacks.
+    Newer(Span, &'static str),
 }
 
 impl SyntaxError {
@@ -20,6 +22,7 @@ impl SyntaxError {
                 (word.span, format!("`{}` is a keyword, so it cannot be a name", &names[word.name]))
             }
             Self::Unnamed(span) => (span, "a parameter needs a type and a name".to_owned()),
+            Self::Newer(span, construct) => (span, format!("{construct} needs shader model 6")),
             Self::Unexpected(Terminal::End, span, expected) => {
                 (span, format!("expected {}, found the end of the file", summarise(&expected)))
             }
@@ -42,7 +45,15 @@ fn unexpected(span: Span, terminal: Terminal, expected: &[String], sources: &Sou
     }
     let error =
         Diagnostic::error(codes::SYNTAX, span, format!("expected {}, found `{found}`", summarise(expected)));
+    let version = match found {
+        "template" | "typename" | "operator" => Some("shader model 6 and HLSL 2021"),
+        "enum" => Some("shader model 6 and HLSL 2017"),
+        _ => ["using", "sizeof"].contains(&found).then_some("shader model 6"),
+    };
     match terminal {
+        Terminal::Reserved if let Some(version) = version => {
+            error.with_note(format!("`{found}` needs {version}"))
+        }
         Terminal::Reserved => error.with_note(format!("`{found}` is a reserved word in HLSL")),
         Terminal::Modifier | Terminal::Pass | Terminal::Technique => {
             error.with_note(format!("`{found}` is a keyword"))
@@ -67,8 +78,12 @@ fn summarise(expected: &[String]) -> String {
         ("a name", "name", "type built-in"),
         ("an operator", "binary", "sign step update < > ? = . [ ( string"),
     ];
+    /// These may come in many places, and are seldom what is missing.
+    const RARE: &str =
+        "late sizeof __decltype enum using _Static_assert head instantiate typename value> >::";
     let mut rest: Vec<&str> =
         expected.iter().filter_map(|it| it.trim_matches('"').split(' ').next()).collect();
+    rest.retain(|terminal| !RARE.split(' ').any(|rare| rare == *terminal));
     let mut parts = Vec::new();
     for (construct, sign, others) in CONSTRUCTS {
         if rest.contains(&sign) && (others != "*" || rest.contains(&"typedef")) {
@@ -78,7 +93,12 @@ fn summarise(expected: &[String]) -> String {
             rest.retain(|&it| it != sign && !accounts_for(it));
         }
     }
-    parts.splice(..0, rest.iter().map(|terminal| format!("`{}`", terminal.trim_start_matches("template"))));
+    parts.splice(
+        ..0,
+        rest.iter().map(|terminal| {
+            format!("`{}`", terminal.trim_start_matches("template").trim_start_matches("parameters"))
+        }),
+    );
     match parts.split_last() {
         Some((last, [])) => last.clone(),
         Some((last, others)) => format!("{} or {last}", others.join(", ")),

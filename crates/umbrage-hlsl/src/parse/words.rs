@@ -1,8 +1,9 @@
 //! What each spelling means at the point that the parser has reached.
 
-use umbrage_base::{Handle, Language, Name, Names, Span};
+use rustc_hash::FxHashMap;
+use umbrage_base::{Handle, Language, Name, Names, Rule, Span};
 
-use super::classes::{VOCABULARY_CLASSES, classify_word};
+use super::classes::{add_vocabulary, classify_word};
 use super::errors::SyntaxError;
 use crate::ast::{Identifier, Orientation};
 use crate::builtin_types::sized_numeric;
@@ -21,7 +22,9 @@ pub(super) struct ParserContext {
     /// Whether a name is a type. Other names are declared only once some scope has such a type.
     pub(super) types: Scopes<NameRole>,
     pub(super) orientation: Option<Orientation>,
-    language: Language,
+    /// The names that some struct has declared as a type or a template. That is the best guess at the role of `T::name`.
+    pub(super) member_roles: FxHashMap<Name, NameRole>,
+    pub(super) language: Language,
     pub(super) errors: Vec<SyntaxError>,
     /// Where the statement or declaration starts that the parser has given up, until the feed has skipped its rest.
     pub(super) faulty_since: Option<u32>,
@@ -34,6 +37,22 @@ pub(crate) enum NameRole {
     Type,
     /// A variable or a function.
     Value,
+    TypeTemplate,
+    ValueTemplate,
+}
+
+impl NameRole {
+    pub(super) fn is_type(self) -> bool {
+        matches!(self, Self::Type | Self::TypeTemplate)
+    }
+
+    pub(super) fn is_template(self) -> bool {
+        matches!(self, Self::TypeTemplate | Self::ValueTemplate)
+    }
+
+    pub(super) fn templated(self) -> Self {
+        if self.is_type() { Self::TypeTemplate } else { Self::ValueTemplate }
+    }
 }
 
 /// The names in text that was given up after a syntax error. See [`Faulty`](crate::ast::Faulty).
@@ -46,11 +65,12 @@ pub(super) struct LostNames {
 impl ParserContext {
     pub(super) fn new(orientation: Option<Orientation>, language: Language) -> Self {
         let mut classes = Vec::with_capacity(USUAL_NAMES);
-        classes.extend_from_slice(&VOCABULARY_CLASSES);
+        add_vocabulary(&mut classes, language);
         let types = Scopes::new(QualifiedPaths::default(), 256, 28);
         Self {
             classes,
             types,
+            member_roles: FxHashMap::default(),
             orientation,
             language,
             errors: Vec::new(),
@@ -64,11 +84,27 @@ impl ParserContext {
         match class {
             _ if class.is_reserved_type() => return self.report(SyntaxError::Reserved(word)),
             WordClass::Plain if role == NameRole::Value => return,
-            WordClass::Plain => *class = WordClass::Scoped,
+            WordClass::Plain | WordClass::Unseen => *class = WordClass::Scoped,
             WordClass::Known(_) => *class = WordClass::Alias,
             _ => {}
         }
-        self.types.declare(word.name, role);
+        // A function may share its name with a template.
+        if self.types.declare(word.name, role) == Some(NameRole::ValueTemplate) {
+            self.types.declare(word.name, NameRole::ValueTemplate);
+        }
+    }
+
+    /// The role of a name. What qualifies it may be a typedef or a template's parameter, and then this is a guess.
+    pub(super) fn role(&self, name: Name) -> Option<NameRole> {
+        match self.types.split(name) {
+            Some((None, _)) => self.guess_role(name),
+            _ => self.types.lookup(name),
+        }
+    }
+
+    pub(super) fn guess_role(&self, member: Name) -> Option<NameRole> {
+        let role = self.member_roles.get(&self.types.paths.last(member));
+        role.copied().filter(|_| self.language.has(Rule::CppSyntax))
     }
 
     /// Each distinct word is classified once.
@@ -76,7 +112,11 @@ impl ParserContext {
         let (language, class) = (self.language, self.class_slot(word, names));
         if *class == WordClass::Unseen {
             let sized = sized_numeric(&names[word], language);
-            *class = sized.map_or_else(|| classify_word(&names[word]), |it| WordClass::Known(it.id()));
+            *class = match sized {
+                Some(numeric) => WordClass::Known(numeric.id()),
+                None if language.has(Rule::IgnoredEffects) => WordClass::Plain,
+                None => classify_word(&names[word]),
+            };
         }
         *class
     }

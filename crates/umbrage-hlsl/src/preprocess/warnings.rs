@@ -19,11 +19,9 @@ named_enum! {
 /// One that only FXC gives has no name.
 const NAMED_WARNINGS: &[(u16, &[&str], Action)] = &[
     (codes::AMBIGUOUS_SHIFT, &["ambig-lit-shift"], Action::Default),
-    (codes::ASSIGNMENT_AS_CONDITION, &["parentheses"], Action::Default),
     (codes::BAD_PRAGMA, &["unknown-pragmas"], Action::Default),
     (codes::CHANGED_LITERAL, &["literal-conversion", "conversion"], Action::Default),
     (codes::EFFECT_SYNTAX, &["effects-syntax"], Action::Default),
-    (codes::EMPTY_BODY, &["empty-body"], Action::Default),
     (codes::EMPTY_DECLARATION, &["missing-declarations"], Action::Default),
     (codes::EXTRA_TOKENS, &["extra-tokens"], Action::Default),
     (codes::IGNORED_ATTRIBUTE, &["unknown-attributes", "ignored-attributes", "attributes"], Action::Default),

@@ -220,9 +220,9 @@ impl TypeChecker<'_> {
                 Some(ObjectKind::ComparisonSampler) => Self::block_value,
                 Some(ObjectKind::Effect(name)) if Block::from_name(name).is_some() => Self::block_value,
                 Some(ObjectKind::Effect(name)) if name.ends_with("Shader") => Self::shader_element,
-                None if self.module.types.is_interface(element) => {
-                    |this, written, ty| this.instance(written, Some(ty)).map_or(Value::Null, Value::Parameter)
-                }
+                None if self.module.types.is_interface(element) => |this, written, ty| {
+                    this.effect_instance(written, Some(ty)).map_or(Value::Null, Value::Parameter)
+                },
                 _ => return None,
             };
         let (mut work, mut elements, span) = (vec![written], Vec::new(), self.ast[written].span);

@@ -164,7 +164,7 @@ impl TypeChecker<'_> {
     }
 
     fn add_bindings(&mut self, made: &mut MadeShader, arguments: &[ast::ExprId], span: Span) {
-        let bindings = arguments.iter().filter_map(|&written| self.instance(written, None)).collect();
+        let bindings = arguments.iter().filter_map(|&written| self.effect_instance(written, None)).collect();
         let profile = self.effect_profile();
         match &mut made.shader {
             Some(_) if profile != EffectProfile::V5_0 => {
@@ -180,7 +180,11 @@ impl TypeChecker<'_> {
     }
 
     /// A parameter that is an instance of a class or an interface, or one element of such.
-    pub(super) fn instance(&mut self, written: ast::ExprId, interface: Option<TypeId>) -> Option<Reference> {
+    pub(super) fn effect_instance(
+        &mut self,
+        written: ast::ExprId,
+        interface: Option<TypeId>,
+    ) -> Option<Reference> {
         let value = self.expr(written);
         let ty = self.ty(value);
         let fits = self.struct_id(ty).is_some()

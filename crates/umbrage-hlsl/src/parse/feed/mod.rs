@@ -1,14 +1,16 @@
 //! Turns the preprocessor's tokens into the grammar's terminals, settling what one token of lookahead cannot.
 
+mod keywords;
 mod recovery;
+mod templates;
 
 use std::cell::RefCell;
 
-use umbrage_base::{Diagnostic, Name, Span, limits};
+use umbrage_base::{Diagnostic, Name, Rule, Span, limits};
 
 use super::classes::terminal_of;
 use super::words::{NameRole, ParserContext};
-use crate::ast::Identifier;
+use crate::ast::{Identifier, Modifiers};
 use crate::keywords::WordClass;
 use crate::lexer::{Token, TokenKind};
 use crate::preprocess::Preprocessor;
@@ -28,8 +30,9 @@ pub(super) struct Feed<'s, 'a, 'r> {
     brackets: Vec<(Terminal, u32)>,
     /// Where the `{` is that the last `}` closed.
     closed_brace: Option<u32>,
-    /// For each open template, how many brackets were open before it.
-    templates: Vec<usize>,
+    templates: Vec<templates::OpenTemplate>,
+    /// `typename` stands before the name that is being read.
+    wants_type: bool,
 }
 
 impl Iterator for Feed<'_, '_, '_> {
@@ -76,6 +79,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             brackets: Vec::new(),
             closed_brace: None,
             templates: Vec::new(),
+            wants_type: false,
         }
     }
 
@@ -119,7 +123,11 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         match token.kind {
             TokenKind::Word => self.word(token, words),
             TokenKind::Scope if self.peek().kind == TokenKind::Word => self.qualified_name(token, words),
-            _ if !self.templates.is_empty() && self.closes_template(*token) => Terminal::TemplateEnd,
+            _ if !self.templates.is_empty()
+                && let Some(end) = self.close_template(*token, words) =>
+            {
+                end
+            }
             kind => {
                 let terminal = terminal_of(kind);
                 self.count_brackets(terminal, token.span);
@@ -150,21 +158,30 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
     }
 
     fn word(&mut self, token: &mut Token, words: &mut ParserContext) -> Terminal {
-        let class = words.class(token.name, &self.preprocessor.names);
-        if matches!(self.preprocessor.sure_next(), None | Some(TokenKind::Scope)) {
+        let (class, next) =
+            (words.class(token.name, &self.preprocessor.names), self.preprocessor.sure_next());
+        if self.previous.0 == Terminal::TemplateScope {
+            return self.qualified_name(token, words);
+        }
+        if matches!(next, None | Some(TokenKind::Scope)) {
             // In `return ::x` and `float ::f()`, the first word is no qualifier.
             let next = self.peek();
             let is_name = matches!(class, WordClass::Plain | WordClass::Scoped);
-            if next.kind == TokenKind::Scope
-                && (is_name || !next.follows_space && !matches!(class, WordClass::Keyword(_)))
-            {
+            let is_keyword = matches!(class, WordClass::Keyword(_) | WordClass::Contextual(_));
+            if next.kind == TokenKind::Scope && (is_name || !next.follows_space && !is_keyword) {
                 return self.qualified_name(token, words);
             }
         }
+        let may_be_template =
+            || matches!(next, None | Some(TokenKind::Less)) && words.language.has(Rule::CppSyntax);
         match class {
+            WordClass::Contextual(keyword) => self.contextual_keyword(keyword, token, words),
+            _ if self.previous.0 == Terminal::Dot && may_be_template() => self.member_name(*token, words),
             _ if self.previous.0 == Terminal::Dot => Terminal::Name,
+            WordClass::Plain if may_be_template() => self.declared_name(*token, None, words),
             WordClass::Plain => Terminal::Name,
             WordClass::Known(_) => Terminal::Known,
+            WordClass::Keyword(Terminal::Class) if self.is_in_template_head() => Terminal::Typename,
             WordClass::Keyword(terminal) => terminal,
             _ => self.ambiguous_word(token, class, words),
         }
@@ -172,63 +189,56 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
 
     /// Reads the rest of a name such as `A::b` or `::b`, since only the whole says whether it is a type.
     fn qualified_name(&mut self, first: &mut Token, words: &mut ParserContext) -> Terminal {
-        let (mut spelling, mut last) = (first.text(&self.preprocessor.names).to_owned(), first.kind);
-        while matches!(
-            (last, self.peek().kind),
-            (TokenKind::Word, TokenKind::Scope) | (TokenKind::Scope, TokenKind::Word)
-        ) {
-            let token = self.read();
-            spelling += token.text(&self.preprocessor.names);
-            (last, first.span.end) = (token.kind, token.span.end.max(first.span.end));
+        let (mut spelling, mut last, mut is_template) = (String::new(), *first, false);
+        loop {
+            if last.kind == TokenKind::Word {
+                is_template = self.pass_member_keyword(&mut last, words);
+            }
+            spelling += last.text(&self.preprocessor.names);
+            first.span.end = last.span.end.max(first.span.end);
+            match (last.kind, self.peek().kind) {
+                (TokenKind::Word, TokenKind::Scope) | (TokenKind::Scope, TokenKind::Word) => {
+                    last = self.read()
+                }
+                (TokenKind::Scope, _) => return Terminal::Stray,
+                _ => break,
+            }
         }
-        if last == TokenKind::Scope {
-            return Terminal::Stray;
-        }
-        first.name = words.qualified_name(&spelling, &mut self.preprocessor.names);
-        let is_type =
-            self.previous.0 != Terminal::Dot && words.types.lookup(first.name) == Some(NameRole::Type);
-        if is_type { Terminal::Type } else { Terminal::Name }
+        first.name = match spelling.contains("::") {
+            true => words.qualified_name(&spelling, &mut self.preprocessor.names),
+            false => last.name,
+        };
+        let role = match self.previous.0 {
+            Terminal::Dot => return self.member_name(*first, words),
+            Terminal::TemplateScope => words.guess_role(first.name),
+            _ => words.role(first.name),
+        };
+        let role = if is_template { Some(role.unwrap_or(NameRole::Value).templated()) } else { role };
+        self.declared_name(*first, role, words)
     }
 
-    /// Takes one `>` from the front of a token, if a template is waiting for it.
-    fn closes_template(&mut self, token: Token) -> bool {
-        let open = self.brackets.len();
-        if token.kind == TokenKind::Semicolon {
-            self.templates.pop_if(|&mut before| open <= before);
-        }
-        let is_closer = matches!(token.kind, TokenKind::Greater | TokenKind::ShiftRight);
-        let closes = self.templates.pop_if(|&mut before| is_closer && open == before).is_some();
-        if closes && token.kind == TokenKind::ShiftRight {
-            self.preprocessor.unread(Token { kind: TokenKind::Greater, ..token });
-        }
-        closes
-    }
-
-    fn ambiguous_word(&mut self, token: &mut Token, class: WordClass, words: &ParserContext) -> Terminal {
+    fn ambiguous_word(&mut self, token: &mut Token, class: WordClass, words: &mut ParserContext) -> Terminal {
         // A state's value may be spelled like a modifier or a type, as in `MinFilter = linear;`.
         if self.previous.0 == Terminal::Assign
+            && (matches!(class, WordClass::Modifier(_)) || !words.language.has(Rule::IgnoredEffects))
             && matches!(self.peek().kind, TokenKind::Semicolon | TokenKind::Bar)
         {
             return Terminal::Name;
         }
-        if let WordClass::Modifier(_) = class {
-            return Terminal::Modifier;
+        if let WordClass::Modifier(modifier) = class {
+            let is_late = matches!(self.previous.0, Terminal::Known | Terminal::Type | Terminal::TemplateEnd)
+                && (Modifiers::CONST | Modifiers::STATIC | Modifiers::VOLATILE).contains(modifier)
+                && words.language.has(Rule::CppSyntax);
+            return if is_late { Terminal::LateModifier } else { Terminal::Modifier };
         }
         let role = words.types.lookup(token.name);
         match class {
-            _ if role == Some(NameRole::Type) => Terminal::Type,
+            _ if role.is_some_and(|role| role != NameRole::Value) => self.declared_name(*token, role, words),
             WordClass::SoftModifier(_) if self.peek().kind == TokenKind::Word => Terminal::Modifier,
             WordClass::Assembly => self.assembly(token),
             _ if role == Some(NameRole::Value) => Terminal::Name,
-            WordClass::SoftModifier(_) | WordClass::Scoped => Terminal::Name,
-            WordClass::Template { .. } if self.peek().kind == TokenKind::Less => {
-                self.read();
-                self.templates.push(self.brackets.len());
-                if self.templates.len() > limits::NESTING {
-                    self.too_deep(token.span, "templates inside each other", limits::NESTING);
-                }
-                Terminal::Template
-            }
+            WordClass::SoftModifier(_) | WordClass::Scoped => self.declared_name(*token, None, words),
+            WordClass::Template { .. } => self.declared_name(*token, Some(NameRole::TypeTemplate), words),
             _ => Terminal::Type,
         }
     }

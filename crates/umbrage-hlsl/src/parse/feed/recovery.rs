@@ -59,6 +59,7 @@ impl Feed<'_, '_, '_> {
     /// and any `else` after that, or up to the `}` of the block around it.
     pub(super) fn skip_faulty(&mut self, start: u32, words: &mut ParserContext) {
         self.templates.clear();
+        self.wants_type = false;
         self.note_names_since(start, &mut words.lost);
         let mut own = self.take_brackets_since(start);
         let (mut terminal, Identifier { mut span, .. }) = self.previous;

@@ -1,9 +1,11 @@
 //! The actions of the grammar: they add nodes to the tree, and tell the feed which names are types.
 
+mod names;
+
 use std::cell::RefCell;
 
-use umbrage_base::{List, Name, Span};
-use umbrage_hlsl_ir::{self as ir, BinaryOp, StructKind, UnaryOp};
+use umbrage_base::{List, Name, Rule, Span};
+use umbrage_hlsl_ir::{self as ir, BinaryOp, UnaryOp};
 
 use super::errors::SyntaxError;
 use super::words::{LostNames, NameRole, ParserContext};
@@ -37,6 +39,17 @@ struct OpenScope {
     items_before: usize,
     /// It holds only parameters or annotations so far, so a syntax error gives up the declaration that opened it.
     is_in_header: bool,
+    kind: ScopeKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ScopeKind {
+    Plain,
+    Struct,
+    /// It holds a template's parameters. The template itself is declared outside it.
+    Template,
+    /// The same with no parameters: what follows names a template that exists.
+    Specialisation,
 }
 
 impl<'w> AstBuilder<'w> {
@@ -114,7 +127,8 @@ impl<'w> AstBuilder<'w> {
     }
 
     pub(crate) fn modify(&mut self, modifiers: Modifiers, ty: TypeId) -> TypeId {
-        self.ast.types[ty].modifiers = modifiers;
+        let own = &mut self.ast.types[ty].modifiers;
+        *own = own.join(modifiers);
         ty
     }
 
@@ -188,8 +202,50 @@ impl<'w> AstBuilder<'w> {
         dimensions: List<ExprId>,
         role: NameRole,
     ) -> Declarator {
-        self.words.borrow_mut().declare(word, role);
-        Declarator { word, dimensions, locations: List::EMPTY, annotations: List::EMPTY, initialiser: None }
+        self.declare(word, role);
+        bare_declarator(word, dimensions)
+    }
+
+    /// `v<int>` or `S<T>::v`, which names what is declared elsewhere.
+    pub(crate) fn path_declarator(&mut self, path: PathId, dimensions: List<ExprId>) -> List<Declarator> {
+        self.single(Declarator { path: Some(path), ..bare_declarator(self.ast[path].word, dimensions) })
+    }
+
+    /// The declarator that is left out after a type.
+    pub(crate) fn unnamed(&mut self, ty: TypeId, dimensions: List<ExprId>) -> List<Declarator> {
+        self.single(bare_declarator(Identifier { name: Name(0), span: self.ast[ty].span }, dimensions))
+    }
+
+    pub(crate) fn bit_field(&mut self, declarator: List<Declarator>, width: ExprId) -> List<Declarator> {
+        self.last(declarator).locations = self.single(Location::Width(width));
+        declarator
+    }
+
+    /// `using name = type;`.
+    pub(crate) fn alias(&mut self, word: Identifier, ty: TypeId) -> DeclarationId {
+        let declarator = self.declarator(word, List::EMPTY, NameRole::Type);
+        let declarators = self.single(declarator);
+        self.typedef(ty, declarators)
+    }
+
+    /// Refuses syntax of C++ where the language is FXC's.
+    pub(crate) fn require_cpp(&mut self, start: u32, construct: &'static str, end: u32) {
+        let mut words = self.words.borrow_mut();
+        if !words.language.has(Rule::CppSyntax) {
+            words.report(SyntaxError::Newer(Span { start, end }, construct));
+        }
+    }
+
+    /// An expression that only DXC's HLSL has.
+    pub(crate) fn cpp_expr(
+        &mut self,
+        start: u32,
+        kind: ExprKind,
+        construct: &'static str,
+        end: u32,
+    ) -> ExprId {
+        self.require_cpp(start, construct, end);
+        self.expr(start, kind, end)
     }
 
     pub(crate) fn last(&mut self, declarators: List<Declarator>) -> &mut Declarator {
@@ -201,13 +257,27 @@ impl<'w> AstBuilder<'w> {
         declarator
     }
 
-    /// `(void)`, or the error of a parameter with no name.
-    pub(crate) fn void_parameters(&mut self, ty: TypeId) -> Option<List<DeclarationId>> {
-        if matches!(self.ast[ty].kind, TypeKind::Known(ir::TypeId::VOID)) {
-            return Some(List::EMPTY);
+    /// Gives a function its parameters, of which `(void)` has none.
+    pub(crate) fn set_parameters(&mut self, id: FunctionId, parameters: List<DeclarationId>) {
+        let (ast, mut words) = (&self.ast, self.words.borrow_mut());
+        let is_unnamed = |parameter: &Declaration| ast[parameter.declarators][0].word.name == Name(0);
+        let unnamed = ast[parameters].iter().map(|&it| ast[it]).find(is_unnamed).map(|it| ast[it.ty]);
+        match unnamed {
+            Some(Type { kind: TypeKind::Known(ir::TypeId::VOID), .. }) if parameters.len() == 1 => {}
+            Some(ty) if !words.language.has(Rule::CppSyntax) => {
+                words.report(SyntaxError::Unnamed(ty.span));
+                self.ast.functions[id].has_unnamed_parameter = true;
+            }
+            _ => self.ast.functions[id].parameters = parameters,
         }
-        self.words.borrow_mut().report(SyntaxError::Unnamed(self.ast[ty].span));
-        None
+    }
+
+    /// `float f()[2]`.
+    pub(crate) fn set_result_lengths(&mut self, id: FunctionId, lengths: List<ExprId>, end: u32) {
+        let Type { span, modifiers, .. } = self.ast[self.ast[id].result];
+        self.require_cpp(span.start, "an array as a function's result", end);
+        let array = self.ty(span.start, TypeKind::Array(self.ast[id].result, lengths), span.end);
+        self.ast.functions[id].result = self.modify(modifiers, array);
     }
 
     pub(crate) fn open_function(
@@ -215,18 +285,27 @@ impl<'w> AstBuilder<'w> {
         attributes: List<Attribute>,
         result: TypeId,
         word: Identifier,
+        path: Option<PathId>,
     ) -> FunctionId {
-        self.words.borrow_mut().declare(word, NameRole::Value);
-        self.open_header(|types| {
-            if let Some((Some(owner), _)) = types.split(word.name) {
+        if path.is_none() {
+            self.declare(word, NameRole::Value);
+        }
+        let of_template = path.and_then(|path| self.ast[path].owner).and_then(|owner| self.scope_of(owner));
+        let has_parameters = self.open_scopes.last().is_some_and(|scope| scope.kind == ScopeKind::Template);
+        self.open_header(|types| match of_template.or(types.split(word.name).and_then(|it| it.0)) {
+            // Both the owner's members and the parameters of the template around it are in scope.
+            Some(owner) if has_parameters => types.add_scope(None, Some(owner)),
+            Some(owner) => {
                 types.enter(owner);
+                types.add_scope(None, None)
             }
-            types.add_scope(None, None)
+            None => types.add_scope(None, None),
         });
         self.ast.functions.push(Function {
             attributes,
             result,
             word,
+            path,
             parameters: List::EMPTY,
             has_unnamed_parameter: false,
             locations: List::EMPTY,
@@ -251,22 +330,6 @@ impl<'w> AstBuilder<'w> {
         states: List<State>,
     ) -> TechniqueId {
         self.ast.techniques.push(Technique { keyword, word, annotations, parts, states })
-    }
-
-    pub(crate) fn enter_namespace(&mut self, word: Identifier) -> Identifier {
-        self.open_scope(|types| types.namespace(word.name));
-        word
-    }
-
-    pub(crate) fn enter_struct(
-        &mut self,
-        kind: StructKind,
-        word: Option<Identifier>,
-        bases: List<Identifier>,
-    ) -> StructId {
-        word.inspect(|&word| self.words.borrow_mut().declare(word, NameRole::Type));
-        self.open_scope(|types| types.add_scope(word.map(|word| word.name), None));
-        self.ast.structs.push(Struct { kind, word, bases, members: List::EMPTY })
     }
 
     pub(crate) fn open_block(&mut self) {
@@ -298,6 +361,7 @@ impl<'w> AstBuilder<'w> {
             outer,
             items_before: self.ast.items.open.len(),
             is_in_header: false,
+            kind: ScopeKind::Plain,
         });
         &mut self.open_scopes[innermost]
     }
@@ -334,9 +398,10 @@ impl<'w> AstBuilder<'w> {
             let declaration = match self.ast.items.open[position] {
                 Item::Function(_) | Item::Buffer(_) | Item::Namespace(_) | Item::Technique(_) => return,
                 Item::Declaration(id) => self.ast[id],
-                Item::Empty | Item::Faulty(_) => continue,
+                Item::Template(_) => return,
+                Item::Empty | Item::Auxiliary(_) | Item::Faulty(_) => continue,
             };
-            if matches!(self.ast[declaration.ty].kind, TypeKind::Struct(_)) {
+            if matches!(self.ast[declaration.ty].kind, TypeKind::Struct(_) | TypeKind::Enum(_)) {
                 return;
             }
             let names = self.ast.declarators.finished[declaration.declarators].iter().map(|it| it.word);
@@ -358,4 +423,9 @@ impl<'w> AstBuilder<'w> {
         let [declared, mentioned] = [declared, mentioned].map(|words| self.ast.words.finished.add(words));
         self.ast.faulty.push(Faulty { declared, mentioned })
     }
+}
+
+fn bare_declarator(word: Identifier, dimensions: List<ExprId>) -> Declarator {
+    let (locations, annotations) = (List::EMPTY, List::EMPTY);
+    Declarator { word, path: None, dimensions, locations, annotations, initialiser: None }
 }
