@@ -183,13 +183,15 @@ rules! {
     LateStatics: Dxc;
     /// An array's length and a `case` must be integers, and only a variable or a part of one can be stored to.
     StrictOperands: Dxc;
+    /// An index that only inlining or unrolling shows to be out of bounds is no error.
+    UncheckedIndices: Dxc;
     /// `enum` and `enum class`.
     Enums: Since2017;
     /// Arrays and vectors have no `Length`.
     NoLength: Since2017;
-    /// A loop that `[unroll]` cannot unroll is an error, and not a warning.
+    /// A loop that `[unroll]` cannot unroll is an error. Otherwise it stays a loop.
     UnrollingIsBinding: Fxc | Since2017;
-    /// A warning of a literal that is shifted by a variable, since it takes that variable's type.
+    /// A literal that is shifted by a variable takes that variable's type, with a warning.
     AmbiguousShifts: Dxc;
     /// Templates, overloaded operators and bit-fields.
     Templates: Since2021;

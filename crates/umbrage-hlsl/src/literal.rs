@@ -22,9 +22,21 @@ pub(crate) fn float(text: &str) -> (f64, Option<u8>) {
     let suffix = last.filter(|last| matches!(last, b'f' | b'h' | b'l') && !text.ends_with("#INF"));
     let value = match &text[..text.len() - usize::from(suffix.is_some())] {
         "1.#INF" => f64::INFINITY,
+        digits if let Some(digits) = digits.strip_prefix("0x").or(digits.strip_prefix("0X")) => {
+            hexadecimal(digits)
+        }
         digits => digits.parse().unwrap_or(f64::NAN),
     };
     (value, suffix)
+}
+
+/// Such as `1.8p-3`, whose exponent is a power of two.
+fn hexadecimal(text: &str) -> f64 {
+    let (digits, exponent) = text.split_once(['p', 'P']).unwrap_or((text, "0"));
+    let whole =
+        digits.chars().filter_map(|it| it.to_digit(16)).fold(0.0, |value, it| value * 16.0 + f64::from(it));
+    let places = digits.split_once('.').map_or(0, |it| it.1.len()) as f64;
+    whole * (-4.0 * places).exp2() * exponent.parse().map_or(f64::NAN, f64::exp2)
 }
 
 /// The value of a character token.

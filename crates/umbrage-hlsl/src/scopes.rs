@@ -254,6 +254,11 @@ impl<T: Copy> Scopes<T> {
         number < log.horizon || !self.tree[scope].is_namespace
     }
 
+    /// Whether a struct's scope is this other one, or derives from it.
+    pub(crate) fn inherits(&self, scope: ScopeId, base: ScopeId) -> bool {
+        successors(Some(scope), |&scope| self.tree[scope].base).any(|scope| scope == base)
+    }
+
     fn inherited<U: Copy>(&self, log: &DeclarationLog<U>, scope: ScopeId, name: Name) -> Option<U> {
         successors(Some(scope), |&scope| self.tree[scope].base).find_map(|scope| self.own(log, scope, name))
     }

@@ -35,7 +35,7 @@ impl Specialiser<'_> {
         outcome
     }
 
-    fn is_constant_expression(&mut self, condition: ExprId) -> bool {
+    pub(super) fn is_constant_expression(&mut self, condition: ExprId) -> bool {
         let module = self.module;
         *self
             .constant_conditions

@@ -1,7 +1,7 @@
 //! Follows a deref to its [`LValue`].
 
 use smallvec::SmallVec;
-use umbrage_base::{Diagnostic, Stage, codes};
+use umbrage_base::{Diagnostic, Rule, Stage, codes};
 use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use super::Specialiser;
@@ -236,7 +236,12 @@ impl<'a> Specialiser<'a> {
         };
         let mut constant = self.values.builder.as_splat(offset).map(|bits| bits as u32);
         if let Some(at) = constant.filter(|&at| at >= length && length != 0) {
-            if !self.may_pass_range(&place, at) {
+            let is_unchecked = self.options.language.has(Rule::UncheckedIndices)
+                && self.unrolling.open_ended == 0
+                && !self.is_constant_expression(index);
+            if is_unchecked && !self.module.types.has_objects(ty) {
+                return Ok(LValue::new(Root::Nowhere(0), ty));
+            } else if !is_unchecked && !self.may_pass_range(&place, at) {
                 return self.out_of_bounds(at, length, ty);
             }
             self.values.warn(

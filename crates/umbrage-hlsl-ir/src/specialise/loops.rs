@@ -89,6 +89,9 @@ impl Specialiser<'_> {
         }
         let start = self.snapshot();
         let unroll = match hint {
+            Hint::Unroll(0) if !self.options.language.has(Rule::UnrollingIsBinding) => {
+                Some(Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, usize::MAX))
+            }
             Hint::Unroll(0) => Some(Unroll::Fully),
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),
             _ if self.unrolling.forced.contains(&id) => Some(Unroll::Fully),

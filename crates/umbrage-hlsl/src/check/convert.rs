@@ -1,6 +1,6 @@
 //! Spells out conversions in the IR, and reports those that lose something or are not allowed.
 
-use umbrage_base::{Span, codes};
+use umbrage_base::{Rule, Span, codes};
 use umbrage_hlsl_ir::{Expr, ExprId, ExprKind, Literal, Numeric, Scalar, TypeId};
 
 use super::TypeChecker;
@@ -53,7 +53,13 @@ impl TypeChecker<'_> {
         if from == to {
             return expr;
         }
-        self.warn_of_loss(from, to, span);
+        // DXC says nothing of a constant's precision.
+        let narrowed = from.numeric().zip(to.numeric()).filter(|(from, to)| {
+            self.options.has(Rule::NamedWarnings)
+                && loses_precision(from.scalar, to.scalar)
+                && self.is_constant(expr)
+        });
+        self.warn_of_loss(narrowed.map_or(from, |(from, to)| from.with_scalar(to.scalar).id()), to, span);
         self.lint_literal(expr, to);
         self.cast(expr, to, span)
     }

@@ -89,7 +89,9 @@ impl TypeChecker<'_> {
         owner: Option<StructId>,
         id: ast::FunctionId,
     ) -> FunctionId {
-        self.check_defaults(&header.parameters);
+        if !self.instantiations.is_active() {
+            self.check_defaults(&header.parameters);
+        }
         let object = owner.filter(|_| !header.result.modifiers.contains(Modifiers::STATIC));
         let function = self.function_of(header, object);
         self.functions.push(FunctionFacts {
@@ -185,7 +187,8 @@ impl TypeChecker<'_> {
         let mark = self.text(word.name).strip_prefix("operator");
         match mark.filter(|mark| mark.starts_with(|first: char| !first.is_alphanumeric() && first != '_')) {
             None => {}
-            Some(mark) if !OVERLOADABLE.split(' ').any(|known| known == mark) => {
+            // As in DXC, a conversion operator can be declared, and nothing calls it.
+            Some(mark) if !mark.starts_with(' ') && !OVERLOADABLE.split(' ').any(|known| known == mark) => {
                 self.misdeclared(codes::BAD_OPERATOR, word, "cannot be overloaded")
             }
             Some(_) if owner.is_none() => {

@@ -14,13 +14,11 @@ impl TypeChecker<'_> {
     }
 
     pub(super) fn construct_from(&mut self, ty: TypeId, operands: &[ExprId], span: Span) -> ExprId {
-        // In a template, or for a type that is not built in, `T(x)` is C++'s cast.
-        let is_cast =
-            self.instantiations.is_active() || ty.numeric().is_none_or(|numeric| numeric.id() != ty);
+        // For a struct or an enum, `T(x)` is a cast that keeps all components.
         if let [value] = *operands
-            && is_cast
+            && ty.numeric().is_none_or(|numeric| numeric.id() != ty)
             && self.options.has(Rule::CppSyntax)
-            && self.rules().casts(self.ty(value), ty)
+            && self.component_count(operands) == self.module.types.components(ty)
         {
             return self.explicit_cast(value, ty, span);
         }

@@ -37,8 +37,7 @@ impl TypeChecker<'_> {
     pub(super) fn unary(&mut self, op: Option<UnaryOp>, value: ast::ExprId, span: Span) -> ExprId {
         let value = self.expr(value);
         let Some(numeric) = self.operand_numeric(self.ty(value)) else {
-            let call = self.overloaded(op.map_or("+", UnaryOp::name), value, &[], span);
-            return call.unwrap_or_else(|| self.not_numeric(self.ty(value), span));
+            return self.not_numeric(self.ty(value), span);
         };
         let Some(op) = op else { return value };
         let scalar = match op {
@@ -58,7 +57,8 @@ impl TypeChecker<'_> {
                 "an unsigned value is still unsigned when it is negated",
             );
         }
-        let ty = numeric.with_scalar(scalar).id();
+        // An enum stays one.
+        let ty = if scalar == numeric.scalar { self.ty(value) } else { numeric.with_scalar(scalar).id() };
         let value = self.cast(value, ty, span);
         self.add(ExprKind::Unary(op, value), ty, span)
     }
@@ -101,13 +101,16 @@ impl TypeChecker<'_> {
             );
         }
         let result = if op.gives_bool() { operand.with_scalar(Scalar::Bool) } else { operand };
+        let own_enum = Some(self.ty(left))
+            .filter(|&ty| ty.enumeration().is_some() && ty == self.ty(right) && !op.gives_bool());
         let (left, right) = (self.coerce(left, operand.id()), self.coerce(right, operand.id()));
         if matches!(op, BinaryOp::And | BinaryOp::Or) && self.options.has(Rule::ShortCircuits) {
             let intrinsic = if op == BinaryOp::And { "and" } else { "or" };
             let refusal = self.refuse_wide_condition(operand.id(), op.name(), intrinsic, span);
             return refusal.unwrap_or_else(|| self.short_circuit(op, left, right, span));
         }
-        self.add(ExprKind::Binary(op, left, right), result.id(), span)
+        let value = self.add(ExprKind::Binary(op, left, right), result.id(), span);
+        own_enum.map_or(value, |ty| self.cast(value, ty, span))
     }
 
     /// Whether an expression only chooses among literals or computes with them, and so has no sign for FXC.
@@ -156,6 +159,11 @@ impl TypeChecker<'_> {
                     "byte code cannot divide signed minimum-precision integers; cast to `int`",
                 ));
                 common.scalar
+            }
+            ShiftLeft | ShiftRight
+                if first.scalar.is_literal() && self.options.has(Rule::AmbiguousShifts) =>
+            {
+                arithmetic(common.scalar)
             }
             ShiftLeft | ShiftRight if !common.scalar.is_literal() => arithmetic(concrete(first.scalar)),
             _ => arithmetic(common.scalar),
@@ -256,6 +264,19 @@ impl TypeChecker<'_> {
         [before, Some(keep)].into_iter().rfold(result, |rest, first| self.after(first, rest))
     }
 
+    /// The type in which `?:` holds its arms. A choice between literals is no literal.
+    fn chosen_scalar(&self, common: Scalar, arms: [ExprId; 2]) -> Scalar {
+        let is_wide = |arm| {
+            self.constant_integer(arm)
+                .is_some_and(|value| !(i32::MIN.into()..=u32::MAX.into()).contains(&value))
+        };
+        if common == Scalar::LiteralInt64 && arms.into_iter().any(is_wide) {
+            Scalar::Int64
+        } else {
+            concrete(common)
+        }
+    }
+
     pub(super) fn conditional(
         &mut self,
         condition: ExprId,
@@ -275,7 +296,9 @@ impl TypeChecker<'_> {
         let arms = [self.ty(first), self.ty(second)];
         let common =
             arms[0].numeric().zip(arms[1].numeric()).and_then(|(first, second)| common_type(first, second));
-        let (test, ty) = match common.map(|common| common.with_scalar(concrete(common.scalar))) {
+        let (test, ty) = match common
+            .map(|common| common.with_scalar(self.chosen_scalar(common.scalar, [first, second])))
+        {
             _ if arms[0] == arms[1]
                 && test.components() == 1
                 && (arms[0].enumeration().is_some() || skips && arms[0] == TypeId::VOID) =>

@@ -172,7 +172,9 @@ impl OverloadResolver<'_> {
 
     pub(super) fn arguments_cost(&self, parameters: &[VariableId], operands: &[ExprId]) -> Option<u128> {
         if parameters.len() != operands.len() {
-            self.module.variables[*parameters.get(operands.len())?].initialiser?;
+            let has_default =
+                |&parameter: &VariableId| self.module.variables[parameter].initialiser.is_some();
+            parameters.get(operands.len()..)?.iter().all(has_default).then_some(())?;
         }
         parameters.iter().zip(operands).try_fold(0, |total, (&parameter, &operand)| {
             let (parameter, argument) = (&self.module.variables[parameter], self.module.exprs[operand].ty);
@@ -196,6 +198,7 @@ impl OverloadResolver<'_> {
         if !self.rules.converts(from, to) {
             return None;
         }
+        let is_enum = from.enumeration().is_some();
         let (Some(from), Some(to)) = (from.numeric(), to.numeric()) else {
             return Some(if self.rules.inherits(from, to) { ConversionStep::Demotion.cost() } else { 0 });
         };
@@ -204,6 +207,13 @@ impl OverloadResolver<'_> {
             std::cmp::Ordering::Equal => 0,
             std::cmp::Ordering::Greater => ConversionStep::Truncation.cost(),
         };
-        Some(reshaping + scalar_cost(from.scalar, to.scalar))
+        Some(
+            reshaping
+                + if is_enum {
+                    ConversionStep::Promotion.cost()
+                } else {
+                    scalar_cost(from.scalar, to.scalar)
+                },
+        )
     }
 }

@@ -8,7 +8,7 @@ use super::templates::{Arguments, TemplateId};
 use super::types::QualifiedType;
 use super::variables::DeclarationSite;
 use super::{ScopeSymbol, TypeChecker, modifiers};
-use crate::ast::{self, Identifier, Item, Location, Modifiers};
+use crate::ast::{self, Identifier, Item, Location};
 use crate::scopes::ScopeId;
 
 pub(super) struct StructFacts {
@@ -279,8 +279,7 @@ impl TypeChecker<'_> {
         vulkan: Option<&VulkanAttributes>,
     ) {
         let word = declarator.word;
-        let ignored = if self.options.has(Rule::CppSyntax) { Modifiers::CONST } else { Modifiers::empty() };
-        self.check_modifiers(base.modifiers - ignored, &modifiers::FIELD, word);
+        self.check_modifiers(base.modifiers, &modifiers::FIELD, word);
         let mut ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
         let fault = if self.module.types.structs[owner].kind == StructKind::Interface {
             Some((codes::INTERFACE_WITH_FIELD, "is in an interface, which has only methods"))
@@ -352,7 +351,12 @@ impl TypeChecker<'_> {
     /// What a name means as a member of a struct.
     pub(super) fn struct_member(&self, id: StructId, name: Name) -> Option<ScopeSymbol> {
         let facts = &self.structs[id];
-        self.scopes.member(facts.scope, name).or(facts.has_unknown_members.then_some(ScopeSymbol::Faulty))
+        // `object.Base::member`.
+        let (scope, name) = match self.scopes.split(name) {
+            Some((Some(base), last)) if self.scopes.inherits(facts.scope, base) => (base, last),
+            _ => (facts.scope, name),
+        };
+        self.scopes.member(scope, name).or(facts.has_unknown_members.then_some(ScopeSymbol::Faulty))
     }
 
     fn is_uav_in_class(&self, owner: StructId, ty: TypeId) -> bool {

@@ -160,7 +160,13 @@ impl TypeChecker<'_> {
         }
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
             let [old, new] = [earlier, symbol].map(|it| Some(self.type_of_symbol(it)?.ty));
-            if !(self.options.has(Rule::CppSyntax) && old.is_some() && old == new) {
+            // As in C++, a typedef may be repeated, and a value may hide a struct or an enum.
+            let is_hidden = matches!(earlier, ScopeSymbol::Type(_))
+                && matches!(
+                    symbol,
+                    ScopeSymbol::Variable(_) | ScopeSymbol::Functions(_) | ScopeSymbol::Field(_)
+                );
+            if !(self.options.has(Rule::CppSyntax) && (old.is_some() && old == new || is_hidden)) {
                 self.redefined(codes::REDEFINITION, word, earlier);
             }
         } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {

@@ -241,6 +241,14 @@ impl TypeChecker<'_> {
     }
 
     fn named_struct(&mut self, word: Identifier) -> TypeId {
+        let is_hidden =
+            self.scopes.lookup(word.name).is_some_and(|symbol| self.type_of_symbol(symbol).is_none());
+        if let Some(scope) =
+            self.scopes.qualifier(word.name).filter(|_| is_hidden && self.options.has(Rule::CppSyntax))
+            && let Some((_, facts)) = self.structs.iter().find(|it| it.1.scope == scope)
+        {
+            return facts.ty;
+        }
         let ty = self.named_type(word).ty;
         let name = self.struct_id(ty).and_then(|id| self.module.types.structs[id].name);
         let last = |name| self.text(name).rsplit(':').next();

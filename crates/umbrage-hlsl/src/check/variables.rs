@@ -251,7 +251,13 @@ impl TypeChecker<'_> {
         let declarator = &self.ast[declaration.declarators][0];
         let (word, mut base) = (declarator.word, self.denoted_type(declaration.ty));
         self.check_modifiers(base.modifiers, &modifiers::PARAMETER, word);
-        let (ty, initialiser) = self.initialised(base, declarator);
+        let (ty, initialiser) = if self.instantiations.is_active() && declarator.initialiser.is_some() {
+            // A default need only suit the instances whose calls use it.
+            let initialised = self.trapping(|this| this.initialised(base, declarator));
+            initialised.unwrap_or_else(|_| (self.array(base.ty, declarator.dimensions), None))
+        } else {
+            self.initialised(base, declarator)
+        };
         if base.ty == TypeId::VOID {
             self.misdeclared(codes::VOID_VARIABLE, word, "cannot be `void`");
         } else if self.rules().unsized_element(ty).is_some_and(|element| {
@@ -264,7 +270,9 @@ impl TypeChecker<'_> {
                 word,
                 "is an output, so it cannot have a default value",
             );
-        } else if initialiser.is_some_and(|value| !self.is_constant(value)) {
+        } else if initialiser
+            .is_some_and(|value| !self.options.has(Rule::CppSyntax) && !self.is_constant(value))
+        {
             self.misdeclared(
                 codes::INITIALISER_NOT_CONSTANT,
                 word,

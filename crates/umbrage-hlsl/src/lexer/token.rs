@@ -65,6 +65,7 @@ macro_rules! kinds {
             #[regex(r"0[bB][01]+([uU]?(l|L|ll|LL)?|(l|L|ll|LL)[uU])")]
             Integer,
             #[regex(r"(([0-9]+\.[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[0-9]+[eE][+-]?[0-9]+)[fFhHlL]?")]
+            #[regex(r"0[xX]([0-9a-fA-F]+\.?|[0-9a-fA-F]*\.[0-9a-fA-F]+)[pP][+-]?[0-9]+[fFhHlL]?")]
             #[regex(r"1\.#(INF|IND|QNAN|SNAN)[fFhHlL]?")]
             Float,
             #[regex(r#""([^"\\\n]|\\[^\r]|\\\r\n)*""#)]

@@ -6,7 +6,7 @@ use umbrage_base::{Handle, Language, Name, Names, Rule, Span};
 use super::classes::{add_vocabulary, classify_word};
 use super::errors::SyntaxError;
 use crate::ast::{Identifier, Orientation};
-use crate::builtin_types::sized_numeric;
+use crate::builtin_types::{Model6Type, model_6_type, sized_numeric};
 use crate::keywords::WordClass;
 use crate::scopes::{QualifiedPaths, Scopes};
 use crate::terminal::{Lexeme, ParseError, Terminal};
@@ -114,6 +114,10 @@ impl ParserContext {
             let sized = sized_numeric(&names[word], language);
             *class = match sized {
                 Some(numeric) => WordClass::Known(numeric.id()),
+                None if let Some(ty) = model_6_type(&names[word], language) => match ty {
+                    Model6Type::Template(_) => WordClass::Template { is_reserved: false },
+                    _ => WordClass::Alias,
+                },
                 None if language.has(Rule::IgnoredEffects) => WordClass::Plain,
                 None => classify_word(&names[word]),
             };

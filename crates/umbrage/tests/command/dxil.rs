@@ -27,14 +27,13 @@ fn dxil_computes_what_its_source_does_and_so_does_its_dxbc() {
 }
 
 #[test]
-fn what_model_5_lacks_goes_only_to_spirv() {
+fn what_model_5_lacks_does_not_become_dxbc() {
     let folder = folder_of("newer");
     folder.run("compile a.dxil -o a.spv").unwrap();
     assert_eq!(folder.read("a.spv")[..4], 0x0723_0203_u32.to_le_bytes());
     assert!(folder.run("dis a.dxil").unwrap().contains("define void @main()"));
     assert!(folder.run("reflect a.dxil").unwrap().contains("_6_6"));
     assert!(folder.run("compile a.dxil --target dxbc -o a.dxbc").unwrap_err().contains("X9900"));
-    assert!(folder.run("compile a.hlsl -T cs_6_6 -o b.dxbc").unwrap_err().contains("compile to SPIR-V"));
 }
 
 fn spirv_of(folder: &Folder, file: &str) -> String {
