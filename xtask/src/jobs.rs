@@ -86,12 +86,13 @@ fn load_hlsl<'a>(
     source: Source<'a>,
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
-) -> Result<Program> {
-    let (program, mut compilation) = umbrage::load_hlsl(source, options, includes);
+) -> Result<Vec<Program>> {
+    let (programs, mut compilation) = umbrage::load_hlsl_shaders(source, options, includes);
     compilation.diagnostics.retain(umbrage::Diagnostic::is_error);
-    Ok(program.ok_or_else(|| {
-        compilation.messages(MessageStyle::Plain).lines().next().unwrap_or_default().to_owned()
-    })?)
+    match compilation.messages(MessageStyle::Plain).lines().next() {
+        Some(error) => Err(error.into()),
+        None => Ok(programs),
+    }
 }
 
 /// Where the two byte codes of a job come from.
@@ -116,7 +117,7 @@ impl Compilers<'_> {
     }
 
     /// What we make of a job of model 6.
-    pub(crate) fn our_program(&self, job: &Job) -> Result<Program> {
+    pub(crate) fn our_programs(&self, job: &Job) -> Result<Vec<Program>> {
         let added: Vec<_> = self.arguments.flag.iter().map(|flag| format!("-{flag}")).collect();
         let words = ["-E", job.entry].into_iter().chain(job.options.split_whitespace());
         let arguments = Arguments::parse(Syntax::Dxc, words.chain(added.iter().map(String::as_str)))?;

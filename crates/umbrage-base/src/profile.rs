@@ -12,6 +12,18 @@ crate::named_enum! {
         Geometry = "gs",
         Pixel = "ps",
         Compute = "cs",
+Amplification = "as",
+Mesh = "ms",
+/// Several shaders in one module. As the stage of one program, a function that a library exports.
+Library = "lib",
+// Only a library has shaders of these stages.
+RayGeneration = "raygeneration",
+Intersection = "intersection",
+AnyHit = "anyhit",
+ClosestHit = "closesthit",
+Miss = "miss",
+Callable = "callable",
+Node = "node",
     }
 
     /// A shader model, oldest first.
@@ -47,6 +59,39 @@ crate::named_enum! {
     }
 }
 
+impl Stage {
+    /// The stages that FXC has.
+    pub const CLASSIC: &[Self] = Self::ALL.split_at(Self::Amplification as usize).0;
+
+    /// Whether it is one of the six stages of a ray tracing pipeline.
+    pub fn traces_rays(self) -> bool {
+        (Self::RayGeneration..=Self::Callable).contains(&self)
+    }
+
+    /// Whether its threads run in groups, which share memory.
+    pub fn has_groups(self) -> bool {
+        matches!(self, Self::Compute | Self::Amplification | Self::Mesh | Self::Node)
+    }
+
+    /// As the attribute `shader` spells it.
+    pub fn long_name(self) -> &'static str {
+        const NAMES: [&str; 9] =
+            ["vertex", "hull", "domain", "geometry", "pixel", "compute", "amplification", "mesh", "library"];
+        NAMES.get(self as usize).copied().unwrap_or(self.name())
+    }
+
+    /// The number that DXIL and DXC's macros give it.
+    pub const fn number(self) -> u32 {
+        const NUMBERS: [u32; Stage::ALL.len()] = [1, 3, 4, 2, 0, 5, 14, 13, 6, 7, 8, 9, 10, 11, 12, 15];
+        NUMBERS[self as usize]
+    }
+
+    /// The stage with such a number.
+    pub fn from_number(number: u32) -> Option<Self> {
+        Self::ALL.iter().copied().find(|stage| stage.number() == number)
+    }
+}
+
 impl Model {
     /// Whether it is model 3, for hardware or software.
     pub fn is_3(self) -> bool {
@@ -71,6 +116,9 @@ impl Profile {
             Stage::Pixel => true,
             Stage::Geometry | Stage::Compute => self.model >= V4_0,
             Stage::Hull | Stage::Domain => self.model >= V5_0,
+            Stage::Amplification | Stage::Mesh => self.model >= V6_5,
+            Stage::Node => self.model >= V6_8,
+            _ => self.model >= V6_3,
         }
     }
 }
@@ -81,7 +129,9 @@ impl FromStr for Profile {
     fn from_str(text: &str) -> Result<Self, UnknownProfile> {
         let parse = |text: &str| {
             let (stage, model) = text.split_once('_')?;
-            Some(Self { stage: Stage::from_name(stage)?, model: Model::from_name(model)? })
+            // `lib_6_x` is for linking, and may use all that any model has.
+            let model = if text == "lib_6_x" { Model::V6_9 } else { Model::from_name(model)? };
+            Some(Self { stage: Stage::from_name(stage)?, model })
         };
         // Models 1 to 3 may also be spelled as in assembly: `vs.2.0`.
         let profile = match text.contains('_') {

@@ -31,8 +31,10 @@
 mod compare;
 mod compared;
 mod host_constants;
+mod libraries;
 mod observation;
 mod random;
+mod rays;
 mod resources;
 mod settings;
 mod stimulus;
@@ -40,6 +42,7 @@ mod values;
 
 pub use compare::{Difference, Report, Verdict, diff, diff_observations, diff_with};
 pub use host_constants::HostRegister;
+pub use libraries::{counterpart, diff_pairs};
 pub use observation::{Observation, ObservedPlace, ObservedWord, observe};
 pub use random::FIRST_AIMED_SEED;
 pub use settings::{Settings, StimulusStyle};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use umbrage_interface::{ComponentType, Element, Interface, RegisterClass};
 use umbrage_vsir::Program;
 use umbrage_vsir::interpreter::{
-    Binding, Bindings, Coverage, Jitter, Limit, Machine, Results, Slot, Written,
+    Binding, Bindings, Coverage, Handover, Jitter, Limit, Machine, Results, Slot, Written,
 };
 
 use crate::Stimulus;
@@ -38,6 +38,15 @@ pub enum ObservedPlace {
         /// The component; x is 0.
         lane: usize,
     },
+    /// A word that a shader hands to the pipeline or to another shader.
+    Handover {
+        /// Its position in the stimulus.
+        invocation: usize,
+        /// Its position among the invocation's handovers, and its name.
+        which: (usize, &'static str),
+        /// Its position in the handover.
+        word: usize,
+    },
     /// The hidden counter of a UAV.
     Counter(Slot),
     /// A word of a buffer, or a channel of an image.
@@ -50,7 +59,8 @@ impl ObservedPlace {
         match *self {
             Self::Vertices { invocation }
             | Self::Strip { invocation, .. }
-            | Self::Output { invocation, .. } => Some(invocation),
+            | Self::Output { invocation, .. }
+            | Self::Handover { invocation, .. } => Some(invocation),
             Self::Counter(_) | Self::Memory(..) => None,
         }
     }
@@ -58,7 +68,11 @@ impl ObservedPlace {
     /// Whether it is the next lane of the same output, or the next word of the same row of four.
     fn follows(&self, previous: &Self) -> bool {
         let mut next = previous.clone();
-        let (Self::Output { lane: index, .. } | Self::Memory(_, index)) = &mut next else { return false };
+        let (Self::Output { lane: index, .. } | Self::Memory(_, index) | Self::Handover { word: index, .. }) =
+            &mut next
+        else {
+            return false;
+        };
         *index += 1;
         *index % 4 != 0 && next == *self
     }
@@ -72,6 +86,9 @@ impl fmt::Display for ObservedPlace {
             Self::Output { invocation, vertex, semantic, lane } => {
                 let vertex = vertex.map(|vertex| format!(".{vertex}")).unwrap_or_default();
                 write!(f, "[{invocation}{vertex}] {semantic}.{}", ['x', 'y', 'z', 'w'][lane % 4])
+            }
+            Self::Handover { invocation, which: (nth, name), word } => {
+                write!(f, "[{invocation}.{nth}] {name} word {word}")
             }
             Self::Counter(slot) => write!(f, "{slot} counter"),
             Self::Memory(slot, word) => write!(f, "{slot} word {word}"),
@@ -132,7 +149,11 @@ pub struct Observation {
 impl fmt::Display for Observation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let is_usual = |(place, word): &(&ObservedPlace, &ObservedWord)| {
-            matches!((place, word), (ObservedPlace::Vertices { .. }, ObservedWord::Integer(1)))
+            matches!(
+                (place, word),
+                (ObservedPlace::Vertices { .. }, ObservedWord::Integer(1))
+                    | (ObservedPlace::Handover { which: (_, "end"), .. }, _)
+            )
         };
         let words: Vec<_> = self.words.iter().filter(|entry| !is_usual(entry)).collect();
         words.chunk_by(|(previous, _), (place, _)| place.follows(previous)).try_for_each(|run| {
@@ -171,7 +192,7 @@ pub(crate) fn memory(binding: &Binding) -> (&[u32], u32) {
     match binding {
         Binding::Buffer { words, counter } => (words, *counter),
         Binding::Image(image) => (image.texels.as_flattened(), 0),
-        Binding::Sampler(_) => (&[], 0),
+        Binding::Sampler(_) | Binding::Scene(_) => (&[], 0),
     }
 }
 
@@ -185,9 +206,17 @@ impl Observation {
         };
         let [output_names, constant_names] = [&interface.outputs, &interface.patch_constants]
             .map(|elements| Vec::from_iter(elements.iter().map(name)));
-        for (invocation, results) in
-            results.iter().enumerate().filter(|_| stage != umbrage_base::Stage::Compute)
-        {
+        for (invocation, results) in results.iter().enumerate() {
+            words.extend(handovers(invocation, &results.handovers));
+            let has_outputs =
+                stage < umbrage_base::Stage::Compute || stage == umbrage_base::Stage::Mesh && invocation == 0;
+            if !has_outputs {
+                continue;
+            }
+            for (primitive, given) in results.primitives.iter().enumerate() {
+                let outputs = interface.patch_constants.iter().zip(&constant_names).zip(&given.outputs);
+                words.extend(outputs.flat_map(|output| lanes(output, invocation, Some(primitive))));
+            }
             words.push((
                 ObservedPlace::Vertices { invocation },
                 ObservedWord::Integer(results.vertices.len() as u32),
@@ -239,6 +268,18 @@ impl Observation {
             _ => None,
         })
     }
+}
+
+/// The words of each handover, and then how many there were, so that one too many is noticed.
+fn handovers(invocation: usize, all: &[Handover]) -> impl Iterator<Item = (ObservedPlace, ObservedWord)> {
+    let place = move |which, word| ObservedPlace::Handover { invocation, which, word };
+    let words = all.iter().enumerate().flat_map(move |(nth, Handover { name, words })| {
+        words
+            .iter()
+            .enumerate()
+            .filter_map(move |(at, &bits)| Some((place((nth, name), at), ObservedWord::untyped(bits?))))
+    });
+    words.chain((!all.is_empty()).then(|| (place((all.len(), "end"), 0), ObservedWord::Integer(0))))
 }
 
 fn lanes(

@@ -77,6 +77,7 @@ fn contents(interface: &Interface, resource: &Resource, random: &mut Random, pla
             let address = if random.below(2) == 0 { Address::Clamp } else { Address::Wrap };
             return Binding::Sampler(Sampler { linear: plain || random.below(4) != 0, address });
         }
+        ResourceKind::AccelerationStructure => return Binding::Scene(crate::rays::scene(random)),
         ResourceKind::Texture | ResourceKind::RwTexture => {
             return Binding::Image(image(resource, random, plain));
         }

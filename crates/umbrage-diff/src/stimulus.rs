@@ -9,7 +9,7 @@ use crate::compared::compared_constants;
 use crate::host_constants::{self, HostRegister};
 use crate::random::{Random, Seed};
 use crate::resources::{bind, bind_registers, names_registers};
-use crate::{Settings, StimulusStyle};
+use crate::{Settings, StimulusStyle, rays};
 
 /// The pixels that are shaded, as x and y: four quads in the corner of one triangle.
 pub const PIXELS: [[u32; 2]; 16] = {
@@ -29,7 +29,7 @@ const INVOCATIONS: u32 = 4;
 pub struct Stimulus {
     /// The contents of its resources.
     pub bindings: Bindings,
-    /// The [`PIXELS`], one thread group, or a few vertices, patches or primitives.
+    /// The [`PIXELS`], one thread group, or a few vertices, patches, primitives or rays.
     pub invocations: Vec<Invocation>,
     seed: Seed,
     /// Whether the first shader's constants have their values by name.
@@ -76,11 +76,19 @@ impl Stimulus {
         bind(&mut self.bindings, interface, seed, plain);
         host_constants::bind(&mut self.bindings, interface, &self.host_constants);
         self.invocations = match interface.profile.stage {
-            Stage::Compute => {
+            stage if stage.has_groups() => {
                 let mut random = Random::new(seed, "group");
                 let bounds = if seed.number % 4 == 3 { [4, 2, 2] } else { [1; 3] };
                 let group = bounds.map(|bound| if plain { 0 } else { random.below(bound) });
-                Invocation::group(interface.state.thread_group, group)
+                let mut threads = Invocation::group(interface.state.thread_group, group);
+                threads
+                    .iter_mut()
+                    .take(1)
+                    .for_each(|first| first.records = rays::records(interface, seed, 0));
+                threads
+            }
+            stage if stage.traces_rays() || stage == Stage::Library => {
+                (0..INVOCATIONS).map(|index| rays::invocation(interface, seed, index)).collect()
             }
             Stage::Pixel => {
                 let triangle =

@@ -34,14 +34,15 @@ fn unknown(what: &str, code: u32, offset: usize) -> Error {
     Error::new(offset, format!("unknown {what} {code}"))
 }
 
+/// After a bar comes a code that no reader takes, for the variants that only model 6 has.
 macro_rules! codes {
-    ($($ty:ident $what:literal { $($variant:ident = $code:literal $text:literal,)+ })+) => {$(
+    ($($ty:ident $what:literal { $($variant:ident = $code:literal $text:literal,)+ } $(| $other:literal)?)+) => {$(
         impl $crate::codes::Coded for $ty {
             const WHAT: &str = $what;
             const ROWS: &[(Self, u32, &str)] = &[$((Self::$variant, $code, $text)),+];
 
             fn code(self) -> u32 {
-                match self { $(Self::$variant => $code),+ }
+                match self { $(Self::$variant => $code,)+ $(_ => $other)? }
             }
 
             fn from_code(code: u32) -> Option<Self> {
@@ -50,7 +51,7 @@ macro_rules! codes {
             }
 
             fn spelling(self) -> &'static str {
-                match self { $(Self::$variant => $text),+ }
+                match self { $(Self::$variant => $text,)+ $(_ => stringify!($other))? }
             }
         }
     )+};
@@ -85,7 +86,7 @@ pub(crate) use {coded_enum, codes};
 codes! {
     Stage "stage" {
         Pixel = 0 "ps", Vertex = 1 "vs", Geometry = 2 "gs", Hull = 3 "hs", Domain = 4 "ds", Compute = 5 "cs",
-    }
+    } | 6
     BufferKind "kind of buffer" {
         Constant = 0 "cbuffer", Texture = 1 "tbuffer", InterfacePointers = 2 "interfaces",
         Element = 3 "Resource bind info for",
@@ -105,7 +106,8 @@ codes! {
         ConstantBuffer = 0 "cbuffer", TextureBuffer = 1 "tbuffer", Texture = 2 "texture", Sampler = 3 "sampler",
         RwTexture = 4 "UAV", Structured = 5 "texture", RwStructured = 6 "UAV", Raw = 7 "texture",
         RwRaw = 8 "UAV", Append = 9 "UAV", Consume = 10 "UAV", RwStructuredWithCounter = 11 "UAV",
-    }
+
+        } | 12
     RegisterClass "kind of descriptor" {
         ShaderResource = 0 "SRV", UnorderedAccess = 1 "UAV", ConstantBuffer = 2 "CBV", Sampler = 3 "Sampler",
     }
@@ -128,6 +130,7 @@ codes! {
         DepthLessEqual = 68 "DEPTHLE", StencilRef = 69 "STENCILREF", Barycentrics = 23 "BARYCEN",
         ShadingRate = 24 "SHDINGRATE", PointSize = 0 "NONE", PointCoordinate = 0 "NONE", BaseVertex = 0 "NONE",
         BaseInstance = 0 "NONE", DrawIndex = 0 "NONE", DeviceIndex = 0 "NONE",
+ CullPrimitive = 25 "CULLPRIM",
     }
     ComponentType "type of component" { Uint = 1 "uint", Int = 2 "int", Float = 3 "float", }
     Precision "minimum precision" {

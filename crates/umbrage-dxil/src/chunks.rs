@@ -3,7 +3,7 @@
 use umbrage_base::{Model, Profile, Stage};
 use umbrage_interface::{Element, Interface, ResourceFlags};
 
-use crate::error::{Error, Result, corrupt};
+use crate::error::{Result, corrupt};
 
 /// One chunk of a container.
 #[derive(Clone, Copy, Debug)]
@@ -16,15 +16,12 @@ pub struct Chunk<'a> {
     pub offset: usize,
 }
 
-const STAGES: [Stage; 6] =
-    [Stage::Pixel, Stage::Vertex, Stage::Geometry, Stage::Hull, Stage::Domain, Stage::Compute];
-
 pub(crate) fn find<'a>(chunks: &[Chunk<'a>], tag: &[u8; 4]) -> Option<Chunk<'a>> {
     chunks.iter().find(|chunk| chunk.tag == *tag).copied()
 }
 
 impl<'a> Chunk<'a> {
-    fn part(self, at: u32, size: u32) -> Result<Self> {
+    pub(crate) fn part(self, at: u32, size: u32) -> Result<Self> {
         let data = self.data.get(at as usize..).and_then(|rest| rest.get(..size as usize));
         let offset = self.offset + self.data.len().min(at as usize);
         let error = || {
@@ -33,7 +30,7 @@ impl<'a> Chunk<'a> {
         Ok(Self { data: data.ok_or_else(error)?, offset, ..self })
     }
 
-    fn words<const N: usize>(self, at: u32) -> Result<[u32; N]> {
+    pub(crate) fn words<const N: usize>(self, at: u32) -> Result<[u32; N]> {
         let words = self.part(at, 4 * N as u32)?.data.as_chunks().0;
         Ok(std::array::from_fn(|index| u32::from_le_bytes(words[index])))
     }
@@ -46,16 +43,8 @@ impl<'a> Chunk<'a> {
         let Some(&model) = model.filter(|_| magic.to_le_bytes() == *b"DXIL") else {
             return Err(corrupt(self.offset, "the program's header is not that of model 6"));
         };
-        let Some(&stage) = STAGES.get(version as usize >> 16) else {
-            let kind = match version >> 16 {
-                6 => "a library, which is also how ray tracing shaders and work graphs come",
-                7..=12 => "a ray tracing shader",
-                13 => "a mesh shader",
-                14 => "an amplification shader",
-                15 => "a node of a work graph",
-                kind => return Err(corrupt(self.offset, format_args!("unknown kind of shader {kind}"))),
-            };
-            return Err(Error::unsupported(self.offset, kind));
+        let Some(stage) = Stage::from_number(version >> 16).filter(|&stage| stage <= Stage::Library) else {
+            return Err(corrupt(self.offset, format_args!("unknown kind of shader {}", version >> 16)));
         };
         Ok((Profile { stage, model }, self.part(start.saturating_add(8), size)?))
     }
@@ -63,7 +52,7 @@ impl<'a> Chunk<'a> {
 
 /// Takes from the signature chunks which components are used, which older metadata does not say.
 pub(crate) fn read_signatures(chunks: &[Chunk], interface: &mut Interface) -> Result<()> {
-    let writes_constants = interface.profile.stage == Stage::Hull;
+    let writes_constants = matches!(interface.profile.stage, Stage::Hull | Stage::Mesh);
     let signatures = [
         (b"ISG1", &mut interface.inputs, false),
         (b"OSG1", &mut interface.outputs, true),

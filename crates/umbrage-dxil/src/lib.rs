@@ -3,8 +3,8 @@
 //!
 //! | job | start at |
 //! | --- | --- |
-//! | byte code to VSIR | [`read`] |
 //! | VSIR to byte code | [`write()`] |
+//! | byte code to VSIR | [`read`], or [`read_library`] |
 //! | reflection | [`reflect`] |
 //! | listings | [`list`] |
 //!
@@ -29,12 +29,14 @@ mod error;
 mod list;
 mod model_5;
 mod opcodes;
+mod ray_values;
 mod read;
+mod subobjects;
 mod write;
 
 pub use chunks::Chunk;
 pub use list::list;
-pub use read::{Options, read, reflect};
+pub use read::{Options, is_library, read, read_library, reflect};
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;

@@ -51,18 +51,18 @@ pub fn list(chunks: &[Chunk]) -> Result<String, Error> {
     let mut module = LlvmModule::read_with_names(bitcode)?;
     let mut out = Bounded(format!("; {profile}\n"), (1 << 20) + MOST_GROWTH * bitcode.data.len());
     let too_long = |_| corrupt(bitcode.offset, "the listing would be far longer than its size warrants");
-    match describe::describe(&module, profile) {
-        Ok(mut description) => {
-            describe::add_reflection(chunks, &mut description.interface)?;
-            header(&mut out, &description.interface).map_err(too_long)?;
+    match describe::interface(&module, profile) {
+        Ok(mut interface) => {
+            describe::add_reflection(chunks, &mut interface)?;
+            header(&mut out, &interface).map_err(too_long)?;
         }
         Err(error) if error.is_unsupported() => {}
         Err(error) => return Err(error),
     }
     LlvmPrinter(&module).declarations(&mut out).map_err(too_long)?;
     for function in 0..module.values.len() as u32 {
-        if let ValueForm::Function(Some(body)) = module.values[function as usize].form {
-            let body = module.body(body)?;
+        if let ValueForm::Function(Some(_)) = module.values[function as usize].form {
+            let body = module.body(function)?;
             LlvmPrinter(&module).function(&mut out, function, &body).map_err(too_long)?;
         }
     }
@@ -91,6 +91,10 @@ fn header(out: &mut Bounded, interface: &umbrage_interface::Interface) -> fmt::R
                 element.width()
             )?;
         }
+    }
+    for it in &interface.exports {
+        let name = it.export.as_ref().map_or("", |export| &export.name);
+        writeln!(out, "; {} {}", it.profile.stage.long_name(), name.escape_debug())?;
     }
     for it in &interface.resources {
         let count = if it.count == 0 { "unbounded".into() } else { format!("count {}", it.count) };
@@ -214,7 +218,14 @@ impl LlvmPrinter<'_> {
     }
 
     fn function(self, out: &mut Bounded, function: u32, body: &LlvmBody) -> fmt::Result {
-        writeln!(out, "\ndefine void {}() {{", self.value(function))?;
+        let (module, first) = (self.0, self.0.own_values as u32);
+        let (&result, parameters) = module
+            .types
+            .function_parts(module.values[function as usize].ty)
+            .split_first()
+            .unwrap_or((&module.types.void, &[]));
+        let arguments = joined((first..first + parameters.len() as u32).map(|id| self.typed(id)));
+        writeln!(out, "\ndefine {} {}({arguments}) {{", self.ty(result), self.value(function))?;
         for block in 0..body.blocks() {
             writeln!(out, "b{block}:")?;
             for instruction in body.block(block) {
@@ -287,7 +298,11 @@ impl LlvmPrinter<'_> {
                     _ => Ok(()),
                 }
             }
-            (LlvmOpcode::Return, _) => out.write_str("ret void"),
+            (LlvmOpcode::ExtractLane, _) => write!(out, "extractelement {}", typed(0)),
+            (LlvmOpcode::InsertLane, _) => write!(out, "insertelement {}", typed(0)),
+            (LlvmOpcode::Shuffle, _) => write!(out, "shufflevector {}", typed(0)),
+            (LlvmOpcode::Return, []) => out.write_str("ret void"),
+            (LlvmOpcode::Return, _) => write!(out, "ret {}", typed(0)),
             (LlvmOpcode::Unreachable, _) => out.write_str("unreachable"),
             (LlvmOpcode::Branch, &[taken, other, condition]) => {
                 write!(out, "br {}, label %b{taken}, label %b{other}", self.typed(condition))

@@ -42,6 +42,9 @@ pub(crate) fn lower(program: &mut Program) -> Result<()> {
 
 fn newer_feature(program: &Program) -> Option<String> {
     let interface = &program.interface;
+    if !Stage::CLASSIC.contains(&interface.profile.stage) {
+        return Some(format!("the {} stage", interface.profile.stage.long_name()));
+    }
     let mut elements = interface.inputs.iter().chain(&interface.outputs);
     if let Some(element) =
         elements.find(|it| matches!(it.system_value, SystemValue::Barycentrics | SystemValue::ShadingRate))

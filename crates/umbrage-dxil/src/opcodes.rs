@@ -29,6 +29,8 @@ pub(crate) struct OperationClass {
     /// | `1`, `b`, `s`, `i`, `l` | integers of 1, 8, 16, 32 and 64 bits |
     /// | `H`, `f`, `d` | floats of 16, 32 and 64 bits |
     /// | `h`, `B`, `p` | a handle, a binding, and the properties of a resource |
+
+    /// | `n`, `N`, `r`, `I` | the handle of a node's output and its properties, and the same of its records |
     /// | `R`, `C`, `V` | of the overload: four with a status, a row of a constant buffer, and four |
     /// | `D`, `P`, `S`, `2`, `4`, `c` | dimensions, a sample's position, a double's words, two words, four, and one with a carry |
     pub signature: &'static str,
@@ -71,10 +73,6 @@ impl DxilOpcode {
     /// What an operation that has no [`Opcode`] belongs to.
     pub(crate) fn family(code: u32) -> &'static str {
         match code {
-            141..=161 | 178..=215 => "ray tracing",
-            168..=173 => "mesh shading",
-            174..=177 => "sampler feedback",
-            226..=227 | 238..=253 => "work graphs",
             222.. => "a model past 6.7",
             _ => "converted DXBC",
         }
@@ -200,4 +198,67 @@ opcodes! {
     "sampleCmpBias" "R:hhffffiiifff" Reads: 255 SampleCmpBias;
     "startVertexLocation" "T:" Pure: 256 StartVertexLocation;
     "startInstanceLocation" "T:" Pure: 257 StartInstanceLocation;
+    "instanceID" "T:" Pure: 141 InstanceID;
+    "instanceIndex" "T:" Pure: 142 InstanceIndex;
+    "hitKind" "T:" Pure: 143 HitKind;
+    "rayFlags" "T:" Pure: 144 RayFlags;
+    "dispatchRaysIndex" "T:b" Pure: 145 DispatchRaysIndex;
+    "dispatchRaysDimensions" "T:b" Pure: 146 DispatchRaysDimensions;
+    "worldRayOrigin" "T:b" Pure: 147 WorldRayOrigin;
+    "worldRayDirection" "T:b" Pure: 148 WorldRayDirection;
+    "objectRayOrigin" "T:b" Pure: 149 ObjectRayOrigin;
+    "objectRayDirection" "T:b" Pure: 150 ObjectRayDirection;
+    "objectToWorld" "T:ib" Pure: 151 ObjectToWorld;
+    "worldToObject" "T:ib" Pure: 152 WorldToObject;
+    "rayTMin" "T:" Pure: 153 RayTMin;
+    "rayTCurrent" "T:" Reads: 154 RayTCurrent;
+    "ignoreHit" "v:" Effect: 155 IgnoreHit;
+    "acceptHitAndEndSearch" "v:" Effect: 156 AcceptHitAndEndSearch;
+    "traceRay" "v:hiiiiiffffffffT" Effect: 157 TraceRay;
+    "reportHit" "1:fiT" Effect: 158 ReportHit;
+    "callShader" "v:iT" Effect: 159 CallShader;
+    "createHandleForLib" "h:T" Reads: 160 CreateHandleForLib;
+    "primitiveIndex" "T:" Pure: 161 PrimitiveIndex;
+    "setMeshOutputCounts" "v:ii" Effect: 168 SetMeshOutputCounts;
+    "emitIndices" "v:iiii" Effect: 169 EmitIndices;
+    "getMeshPayload" "T:" Reads: 170 GetMeshPayload;
+    "storeVertexOutput" "v:iibTi" Effect: 171 StoreVertexOutput;
+    "storePrimitiveOutput" "v:iibTi" Effect: 172 StorePrimitiveOutput;
+    "dispatchMesh" "v:iiiT" Effect: 173 DispatchMesh;
+    "writeSamplerFeedback" "v:hhhfffff" Effect: 174 WriteSamplerFeedback;
+    "writeSamplerFeedbackBias" "v:hhhffffff" Effect: 175 WriteSamplerFeedbackBias;
+    "writeSamplerFeedbackLevel" "v:hhhfffff" Effect: 176 WriteSamplerFeedbackLevel;
+    "writeSamplerFeedbackGrad" "v:hhhfffffffffff" Effect: 177 WriteSamplerFeedbackGrad;
+    "allocateRayQuery" "i:i" Effect: 178 AllocateRayQuery;
+    "rayQuery_TraceRayInline" "v:ihiiffffffff" Effect: 179 TraceRayInline;
+    "rayQuery_Proceed" "T:i" Effect: 180 Proceed;
+    "rayQuery_Abort" "v:i" Effect: 181 AbortQuery;
+    "rayQuery_CommitNonOpaqueTriangleHit" "v:i" Effect: 182 CommitTriangleHit;
+    "rayQuery_CommitProceduralPrimitiveHit" "v:if" Effect: 183 CommitProceduralHit;
+    "rayQuery_StateScalar" "T:i" Reads: 184 CommittedStatus, 185 CandidateType, 190 CandidateNonOpaque,
+        191 CandidateFrontFace, 192 CommittedFrontFace, 195 QueryRayFlags, 198 QueryRayTMin,
+        199 CandidateTriangleRayT, 200 CommittedRayT, 201 CandidateInstanceIndex, 202 CandidateInstanceID,
+        203 CandidateGeometryIndex, 204 CandidatePrimitiveIndex, 207 CommittedInstanceIndex,
+        208 CommittedInstanceID, 209 CommittedGeometryIndex, 210 CommittedPrimitiveIndex,
+        214 CandidateHitGroupOffset, 215 CommittedHitGroupOffset;
+    "rayQuery_StateMatrix" "T:iib" Reads: 186 CandidateObjectToWorld, 187 CandidateWorldToObject,
+        188 CommittedObjectToWorld, 189 CommittedWorldToObject;
+    "rayQuery_StateVector" "T:ib" Reads: 193 CandidateBarycentrics, 194 CommittedBarycentrics,
+        196 QueryWorldRayOrigin, 197 QueryWorldRayDirection, 205 CandidateObjectRayOrigin,
+        206 CandidateObjectRayDirection, 211 CommittedObjectRayOrigin, 212 CommittedObjectRayDirection;
+    "geometryIndex" "T:" Pure: 213 GeometryIndex;
+    "allocateNodeOutputRecords" "r:ni1" Effect: 238 AllocateNodeOutputRecords;
+    "getNodeRecordPtr" "T:ri" Pure: 239 GetNodeRecordPtr;
+    "incrementOutputCount" "v:ni1" Effect: 240 IncrementOutputCount;
+    "outputComplete" "v:r" Effect: 241 OutputComplete;
+    "getInputRecordCount" "i:r" Reads: 242 GetInputRecordCount;
+    "finishedCrossGroupSharing" "1:r" Effect: 243 FinishedCrossGroupSharing;
+    "barrierByNodeRecordHandle" "v:ri" Barrier: 246 BarrierByNodeRecordHandle;
+    "createNodeOutputHandle" "n:i" Pure: 247 CreateNodeOutputHandle;
+    "indexNodeHandle" "n:ni" Pure: 248 IndexNodeHandle;
+    "annotateNodeHandle" "n:nN" Pure: 249 AnnotateNodeHandle;
+    "createNodeInputRecordHandle" "r:i" Pure: 250 CreateNodeInputRecordHandle;
+    "annotateNodeRecordHandle" "r:rI" Pure: 251 AnnotateNodeRecordHandle;
+    "nodeOutputIsValid" "1:n" Reads: 252 NodeOutputIsValid;
+    "getRemainingRecursionLevels" "i:" Reads: 253 GetRemainingRecursionLevels;
 }

@@ -233,7 +233,7 @@ impl<'a> Effect<'a> {
             self.parameters.iter().map(|it| (&*it.name, &it.elements[..])).collect();
         move |pass| {
             let mut all = Vec::new();
-            for (&stage, state) in Stage::ALL.iter().zip(stages) {
+            for (&stage, state) in Stage::CLASSIC.iter().zip(stages) {
                 let Some(assignment) = pass.parts.iter().rfind(|it| Some(it.state) == state) else {
                     continue;
                 };

@@ -13,7 +13,9 @@ use crate::{Module, StmtId, StmtKind, Storage, VariableId};
 pub(crate) fn entry(module: &Module, entry: &EntryWrapper, reach: &Reach) -> String {
     let mut text = String::new();
     for (id, variable) in module.variables.iter() {
-        if let Storage::Input(port) | Storage::Output(port) = variable.storage {
+        if let Storage::Input(port) | Storage::Output(port) = variable.storage
+            && id >= entry.first_variable
+        {
             let mut sources: Vec<VaryingSource> =
                 entry.cells(&entry.ports[port as usize]).iter().map(|cell| cell.source).collect();
             sources.sort_unstable();
@@ -40,6 +42,8 @@ fn semantic(entry: &EntryWrapper, source: VaryingSource) -> String {
         VaryingSource::ViewId => return "view_id".into(),
         VaryingSource::IsHelper => return "is_helper".into(),
         VaryingSource::Absent => return "absent".into(),
+        VaryingSource::Zero => return "zero".into(),
+        VaryingSource::Indices => return "indices".into(),
         VaryingSource::Input(index) => &entry.interface.inputs[index as usize],
         VaryingSource::Output(index) => &entry.interface.outputs[index as usize],
         VaryingSource::PatchConstant(index) => &entry.interface.patch_constants[index as usize],

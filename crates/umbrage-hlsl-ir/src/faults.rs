@@ -24,11 +24,21 @@ pub(crate) fn report(
     let mut is_merged = is_computed_with.clone();
     for (position, inst) in function.insts().iter().enumerate().rev() {
         let is_shared = |inst| {
-            function.definition(function.operands(inst)[0]).is_some_and(|handle| handle.op == Op::Shared)
+            function
+                .definition(function.operands(inst)[0])
+                .is_some_and(|handle| matches!(handle.op, Op::Shared | Op::Record))
         };
         let only_moves = inst.op == Op::StoreBuffer && is_shared(inst)
             || inst.op.is(Traits::JUMPS)
-            || matches!(inst.op, Op::Loop | Op::Select | Op::StoreVariable | Op::StoreOutput);
+            || matches!(
+                inst.op,
+                Op::Loop
+                    | Op::Select
+                    | Op::StoreVariable
+                    | Op::StoreOutput
+                    | Op::StoreVertex
+                    | Op::StorePrimitive
+            );
         let stays = |opener: &umbrage_vsir::Inst| {
             opener.op == Op::Switch || opener.flags.contains(umbrage_vsir::Flags::BRANCH)
         };

@@ -1,15 +1,15 @@
 //! The passes, in order.
 
-use umbrage_base::{Diagnostic, Model, Rule, Span, codes};
+use umbrage_base::{Diagnostic, Model, Profile, Rule, Span, codes};
 use umbrage_vsir::{Program, passes};
 
 use crate::analysis::{Indexable, Liveness, Reach};
 use crate::debug_info::DebugInfoBuilder;
-use crate::resources::ReachedResources;
+use crate::resources::{ReachedResources, Records};
 use crate::specialise::{ShaderContext, specialise};
 use crate::varyings::{EntryWrapper, expression_entry, separate_varyings};
 use crate::verify::verify_body;
-use crate::{ExprId, FunctionId, Module, Options, StmtId, TypeId, dump, faults};
+use crate::{ExprId, FunctionId, LibraryEntry, Module, Options, StmtId, TypeId, dump, faults};
 
 umbrage_base::named_enum! {
     /// The passes from a checked module to VSIR, in order.
@@ -80,6 +80,50 @@ pub fn lower_expression(
     lower_entry(module, entry, None, options, warnings, &mut |_, _| {}).map_err(|error| *error)
 }
 
+/// Lowers some of a module's [exports](Module::exports), each for its own stage. All get one list of resources. Gives
+/// `None` if it reports an error.
+pub fn lower_library(
+    module: &mut Module,
+    entries: &[LibraryEntry],
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+    observe: Observer,
+) -> Option<Vec<Program>> {
+    run_library(module, entries, options, diagnostics, observe).map_err(|error| diagnostics.push(*error)).ok()
+}
+
+fn run_library(
+    module: &mut Module,
+    entries: &[LibraryEntry],
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+    observe: Observer,
+) -> Result<Vec<Program>, Box<Diagnostic>> {
+    let (mut resources, mut programs, mut live) =
+        (ReachedResources::new(module, &[], options)?, Vec::new(), Vec::new());
+    for entry in entries {
+        let options =
+            &Options { profile: Profile { stage: entry.stage, ..options.profile }, ..options.clone() };
+        let mut wrapper = separate_varyings(module, entry.function, options)?;
+        if let Some(&uniform) = wrapper.uniforms.first() {
+            let message = "in a library, no parameter can be a uniform or a resource";
+            return Err(Diagnostic::error(
+                codes::OBJECT_IN_PARAMETER,
+                module.variables[uniform].span,
+                message,
+            )
+            .into());
+        }
+        wrapper.interface.export = Some(crate::mangle::export(module, entry));
+        let (program, lanes) = translate(module, wrapper, &mut resources, options, warnings, observe)?;
+        programs.push(program);
+        live.push(lanes);
+    }
+    resources.bind(module, &mut programs, &live)?;
+    programs.iter().for_each(|program| observe(Pass::Lower, &|| program.to_string()));
+    Ok(programs)
+}
+
 /// `passes_through` is the place of a hull shader that gives its control points back as they are.
 fn lower_entry(
     module: &mut Module,
@@ -89,6 +133,32 @@ fn lower_entry(
     warnings: &mut Vec<Diagnostic>,
     observe: Observer,
 ) -> Result<Program, Box<Diagnostic>> {
+    let mut resources = ReachedResources::new(module, &entry.uniforms, options)?;
+    let (mut program, live) = translate(module, entry, &mut resources, options, warnings, observe)?;
+    if let Some(model) = options.constant_registers() {
+        resources.bind_by(model, module, &mut program, &live[0])?;
+    } else {
+        resources.bind(module, std::slice::from_mut(&mut program), &[live])?;
+    }
+    if options.profile.stage == umbrage_base::Stage::Compute && !options.language.has(Rule::Races) {
+        crate::races::check(&program)?;
+    }
+    if let Some(span) = passes_through {
+        crate::varyings::pass_control_points_through(&mut program, span)?;
+    }
+    observe(Pass::Lower, &|| program.to_string());
+    Ok(program)
+}
+
+/// Gives an entry point whose resources are still symbolic, and the live lanes of each of its functions.
+fn translate(
+    module: &Module,
+    entry: EntryWrapper,
+    resources: &mut ReachedResources,
+    options: &Options,
+    warnings: &mut Vec<Diagnostic>,
+    observe: Observer,
+) -> Result<(Program, Vec<Vec<u8>>), Box<Diagnostic>> {
     let copies = entry.streams.iter().filter_map(|stream| stream.copy_out.as_ref().ok());
     let roots: Vec<_> = entry.phases.iter().map(|phase| &phase.body).chain(copies).copied().collect();
     let reach = Reach::of(module, &roots);
@@ -101,13 +171,13 @@ fn lower_entry(
     let liveness = Liveness::of(module, &reach);
     observe(Pass::Liveness, &|| dump::liveness(module, &reach, &liveness));
 
-    let mut resources = ReachedResources::new(module, &entry.uniforms, options)?;
+    resources.records = Records::of_entry(module, &entry, &reach)?;
     let shader = ShaderContext { module, entry: &entry, options, indexable: &indexable, liveness: &liveness };
     let (mut functions, mut live) = (Vec::with_capacity(2), Vec::with_capacity(2));
     let mut debug = options.debug_info.then(|| DebugInfoBuilder::new(module));
     for phase in &entry.phases {
-        let mut code = specialise(shader, phase, &mut resources, warnings)?;
-        observe(Pass::Specialise, &|| dump::specialised(&entry, &resources, &code.function));
+        let mut code = specialise(shader, phase, resources, warnings)?;
+        observe(Pass::Specialise, &|| dump::specialised(&entry, resources, &code.function));
         // What the walk has left with only constant indices needs no memory after all.
         passes::promote(&mut code.function);
         if let Some(debug) = &mut debug {
@@ -129,19 +199,8 @@ fn lower_entry(
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     }
-    if let Some(model) = options.constant_registers() {
-        resources.bind_by(model, module, &mut program, &live[0])?;
-    } else {
-        resources.bind(module, &mut program, &live)?;
-    }
-    if options.profile.stage == umbrage_base::Stage::Compute && !options.language.has(Rule::Races) {
-        crate::races::check(&program)?;
-    }
-    if let Some(span) = passes_through {
-        crate::varyings::pass_control_points_through(&mut program, span)?;
-    }
-    observe(Pass::Lower, &|| program.to_string());
-    Ok(program)
+    program.interface.records = resources.records.describe(module);
+    Ok((program, live))
 }
 
 fn require_register_model(options: &Options) -> Result<(), Diagnostic> {

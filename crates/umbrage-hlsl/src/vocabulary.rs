@@ -37,7 +37,10 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     all.add("");
 
     Method::ALL.iter().for_each(|&it| all.add(it.name()).method = Some(it));
-    Intrinsic::ALL.iter().for_each(|&it| all.add(it.name()).intrinsic = Some(it));
+    Intrinsic::ALL
+        .iter()
+        .filter(|it| !it.is_of_pipelines())
+        .for_each(|&it| all.add(it.name()).intrinsic = Some(it));
     builtin_types::each_spelling(&mut |word| {
         if let Some(numeric) = builtin_types::numeric(word) {
             all.add(word).numeric = Some(numeric);

@@ -77,6 +77,24 @@ impl BlockType {
         if let Self::Array { element, .. } = self { element.innermost() } else { self }
     }
 
+    /// Calls `visit` with the offset and the type of each scalar, given the offset of the first.
+    pub fn for_scalars(&self, start: u32, visit: &mut dyn FnMut(u32, BaseType)) {
+        let mut vector = |start: u32, scalar: BaseType, lanes: u8| {
+            (0..u32::from(lanes)).for_each(|lane| visit(start + lane * scalar.bytes(), scalar))
+        };
+        match *self {
+            Self::Vector { scalar, lanes } => vector(start, scalar, lanes),
+            Self::Matrix { scalar, rows, columns, is_row_major, stride } => {
+                let (count, lanes) = if is_row_major { (rows, columns) } else { (columns, rows) };
+                (0..u32::from(count)).for_each(|at| vector(start + at * stride, scalar, lanes));
+            }
+            Self::Array { ref element, length, stride } => {
+                (0..length).for_each(|at| element.for_scalars(start + at * stride, visit))
+            }
+            Self::Struct(ref contents) => contents.for_scalars(start, visit),
+        }
+    }
+
     /// In bytes, with no padding after its last scalar. An array of no fixed length counts as one element.
     pub fn size(&self) -> u32 {
         match *self {
@@ -94,6 +112,11 @@ impl BlockType {
 }
 
 impl BlockStruct {
+    /// Calls `visit` with the offset and the type of each scalar, given the offset of the struct.
+    pub fn for_scalars(&self, start: u32, visit: &mut dyn FnMut(u32, BaseType)) {
+        self.members.iter().for_each(|member| member.ty.for_scalars(start + member.offset, visit));
+    }
+
     /// Whether any scalar in it, at any depth, passes a test.
     pub fn has_scalar(&self, test: &dyn Fn(BaseType) -> bool) -> bool {
         self.members.iter().any(|member| match *member.ty.innermost() {

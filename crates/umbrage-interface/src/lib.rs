@@ -15,9 +15,12 @@
 
 mod block;
 mod buffer;
+mod library;
 mod linkage;
 mod locations;
+mod node;
 mod packing;
+mod record;
 mod resource;
 mod signature;
 mod state;
@@ -25,15 +28,19 @@ mod vulkan;
 
 pub use block::{BlockMember, BlockStruct, BlockType};
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
+pub use library::{Export, RootSignature, Subobject, SubobjectContents};
 pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
 pub use locations::{VulkanVarying, WhichSignature};
+pub use node::{DispatchGridField, Node, NodeFlags, NodeId, NodeLaunch, NodePort};
+pub use record::{PayloadAccess, Record, RecordKind};
 pub use resource::{
     ConstantRegisters, Dimension, RegisterClass, Resource, ResourceFlags, ResourceKind, TexelType,
     VulkanHints,
 };
 pub use signature::{ComponentType, Element, Interpolation, Precision, SystemValue};
 pub use state::{
-    Domain, InputPrimitive, OutputTopology, Partitioning, ShaderFlags, StageState, TessellatorOutput,
+    Domain, InputPrimitive, MeshTopology, OutputTopology, Partitioning, ShaderFlags, StageState,
+    TessellatorOutput,
 };
 pub use umbrage_base as base;
 use umbrage_base::Profile;
@@ -55,7 +62,7 @@ pub struct Interface {
     pub inputs: Vec<Element>,
     /// The output signature, of all streams.
     pub outputs: Vec<Element>,
-    /// Written by a hull shader, and read by a domain shader.
+    /// Written by a hull shader, and read by a domain shader. For a mesh shader, the outputs of each primitive.
     pub patch_constants: Vec<Element>,
     /// What it tells the fixed parts of the pipeline.
     pub state: StageState,
@@ -71,6 +78,16 @@ pub struct Interface {
     pub declarations: Vec<Declaration>,
     /// Those that the source declares, used or not.
     pub specialisation_constants: Vec<SpecialisationConstant>,
+    /// The structs that it is handed or hands on. Its parameters come first, in their order. Others may be unused.
+    pub records: Vec<Record>,
+    /// Its place in a work graph, if it is a node.
+    pub node: Option<Box<Node>>,
+    /// Its names, if it is part of a library.
+    pub export: Option<Export>,
+    /// For a whole library, the interface of each of its exports. Their resources and buffers are the library's.
+    pub exports: Vec<Interface>,
+    /// For a whole library, the parts of a state object that it declares.
+    pub subobjects: Vec<Subobject>,
 }
 
 impl Interface {
@@ -90,6 +107,11 @@ impl Interface {
             layout: None,
             declarations: Vec::new(),
             specialisation_constants: Vec::new(),
+            records: Vec::new(),
+            node: None,
+            export: None,
+            exports: Vec::new(),
+            subobjects: Vec::new(),
         }
     }
 }

@@ -69,6 +69,7 @@ impl Interface {
         let is_pixel = stage == Stage::Pixel;
         match element.system_value {
             None | Target => false,
+            DrawIndex if stage.has_groups() => true,
             VertexId | InstanceId | BaseVertex | BaseInstance | DrawIndex => {
                 stage == Stage::Vertex && is_input
             }
@@ -80,20 +81,22 @@ impl Interface {
             RenderTargetArrayIndex | ViewportArrayIndex | ShadingRate => {
                 is_input == is_pixel && !is_control_point
             }
-            PrimitiveId => is_pixel || stage == Stage::Geometry && !is_input,
+            PrimitiveId => is_pixel || stage == Stage::Mesh || stage == Stage::Geometry && !is_input,
             IsFrontFace | SampleIndex | Barycentrics => is_pixel,
             _ => true,
         }
     }
 
     /// The location of an element that is no built-in. Unless it has its own, that is its register: patch constants
-    /// follow the control point, and each stream follows the one before it.
+    /// follow the control point, a primitive's outputs the vertex, and each stream follows the one before it.
     pub fn location(&self, which: WhichSignature, element: &Element) -> Option<u32> {
         if element.location.is_some() {
             return element.location;
         }
         let first = match (which, self.profile.stage) {
-            (WhichSignature::PatchConstant, Stage::Hull) => self.location_count(WhichSignature::Output, 1),
+            (WhichSignature::PatchConstant, Stage::Hull | Stage::Mesh) => {
+                self.location_count(WhichSignature::Output, 1)
+            }
             (WhichSignature::PatchConstant, _) => self.location_count(WhichSignature::Input, 1),
             _ => self.location_count(which, element.stream),
         };

@@ -16,6 +16,10 @@ umbrage_base::named_enum! {
         Append = "append",
         Consume = "consume",
         RwStructuredWithCounter = "rw_structured_with_counter",
+        /// The scene that rays are traced through.
+        AccelerationStructure = "acceleration_structure",
+/// A map of the parts of a texture that samples have wanted.
+Feedback = "feedback",
     }
 
     /// A set of registers that resources are bound to, spelled by its letter.
@@ -72,9 +76,11 @@ impl ResourceKind {
         match self {
             Self::ConstantBuffer => RegisterClass::ConstantBuffer,
             Self::Sampler => RegisterClass::Sampler,
-            Self::TextureBuffer | Self::Texture | Self::Structured | Self::Raw => {
-                RegisterClass::ShaderResource
-            }
+            Self::TextureBuffer
+            | Self::Texture
+            | Self::Structured
+            | Self::Raw
+            | Self::AccelerationStructure => RegisterClass::ShaderResource,
             _ => RegisterClass::UnorderedAccess,
         }
     }
@@ -157,6 +163,10 @@ bitflags::bitflags! {
         const PAIRED = 1 << 7;
         /// The constant buffer in which the host says which class instance is in each interface slot.
         const INTERFACE_SLOTS = 1 << 8;
+        /// In a library, the source chose no register. DXIL then leaves the choice to the linker.
+        const UNBOUND = 1 << 9;
+/// A feedback map that notes each mip level that is wanted, and not just the least.
+const MIP_REGIONS = 1 << 10;
     }
 }
 
@@ -171,6 +181,8 @@ pub struct VulkanHints {
     pub counter_binding: Option<u32>,
     /// Whether this constant buffer is the push constants.
     pub push_constant: bool,
+    /// Whether this constant buffer is the shader's record in the shader binding table.
+    pub shader_record: bool,
     /// Whether this texture or sampler shares one descriptor with the other that has its binding.
     pub is_combined: bool,
     /// The input attachment index of a subpass input.
@@ -179,6 +191,13 @@ pub struct VulkanHints {
     pub image_format: Option<String>,
     /// Its texels are declared as `half` or of minimum precision, to which DXC gives a format of 16 bits.
     pub has_narrow_texels: bool,
+}
+
+impl VulkanHints {
+    /// Whether the host gives the buffer's contents themselves, and no descriptor.
+    pub fn is_inline(&self) -> bool {
+        self.push_constant || self.shader_record
+    }
 }
 
 /// One binding, or an array of them in neighbouring registers.

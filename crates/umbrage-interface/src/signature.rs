@@ -33,6 +33,7 @@ umbrage_base::named_enum! {
         StencilRef = "stencil_ref",
         Barycentrics = "barycentrics",
         ShadingRate = "shading_rate",
+        CullPrimitive = "cull_primitive",
         /// `SV_StartVertexLocation`.
         BaseVertex = "base_vertex",
         /// `SV_StartInstanceLocation`.

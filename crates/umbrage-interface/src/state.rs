@@ -18,7 +18,14 @@ umbrage_base::named_enum! {
         TriangleStrip = "triangle_strip",
     }
 
-    /// The shape that the tessellator divides.
+    /// The primitives that a mesh shader makes, in the order of their numbers of vertices.
+    pub enum MeshTopology {
+        Point = "point",
+        Line = "line",
+        Triangle = "triangle",
+    }
+
+/// The shape that the tessellator divides.
     pub enum Domain {
         Isoline = "isoline",
         Triangle = "tri",
@@ -42,10 +49,17 @@ umbrage_base::named_enum! {
     }
 }
 
+impl MeshTopology {
+    /// The vertices of each primitive.
+    pub const fn corners(self) -> usize {
+        self as usize + 1
+    }
+}
+
 /// What a stage does not have is 0 or `None`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StageState {
-    /// A compute shader's `numthreads`.
+    /// The `numthreads` of a stage that has groups.
     pub thread_group: [u32; 3],
     /// For each of its axes, the Vulkan specialisation constant that gives it. `thread_group` then has the default.
     pub thread_group_constants: [Option<u32>; 3],
@@ -53,8 +67,12 @@ pub struct StageState {
     pub fragment_tests: Vec<crate::FragmentTestMode>,
     /// The vertices or control points that a hull, domain or geometry shader reads.
     pub input_vertices: u32,
-    /// A hull shader's output control points, or the most vertices that a geometry shader emits.
+    /// A hull shader's output control points, or the most vertices that a geometry or mesh shader makes.
     pub output_vertices: u32,
+    /// The most primitives that a mesh shader makes.
+    pub output_primitives: u32,
+    /// A mesh shader's `outputtopology`.
+    pub mesh_topology: Option<MeshTopology>,
     /// What a geometry shader reads.
     pub input_primitive: Option<InputPrimitive>,
     /// Of each output stream.

@@ -144,18 +144,7 @@ fn form(op: Op) -> OpcodeTranslation {
         }
         DoubleLow | LongLow => Lanes(|this, _, operands| this.double_words(operands[0], 0)),
         DoubleHigh | LongHigh => Lanes(|this, _, operands| this.double_words(operands[0], 1)),
-        IDiv | IRem | Call | CallInterface | Argument | Result | Block | If | Else | Loop | Switch | Case
-        | End | Param | Break | Continue | Return | Nop | Compose | LoadVariable | StoreVariable
-        | LoadInput | LoadOutput | LoadPatchConstant | StoreOutput | StorePatchConstant | EvalCentroid
-        | EvalSample | EvalSnapped | Builtin | Resource | View | Shared | LoadUniform | LoadBuffer
-        | StoreBuffer | LoadTexel | StoreTexel | Atomic | Increment | Decrement | Sample | SampleBias
-        | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero | Gather | GatherCompare | Lod
-        | Status | TextureSize | BufferSize | SampleCount | SamplePosition | Discard | Barrier | Emit
-        | Cut | Message | Abort | DebugScope | DebugValue | HostConstant | Label | Goto | When
-        | LoadShort | StoreShort | LoadVertexInput | ViewId | IsHelper | LaneIndex | LaneCount
-        | WaveBallot | WaveMatch | WaveIsFirst | WaveFirst | WaveRead | WaveReduce | WavePrefix
-        | QuadRead | QuadSwap | Noise | ElementOffset | Address | SampleCompareLevel | SampleCompareBias
-        | SampleCompareGrad => Other,
+        _ => Other,
     }
 }
 

@@ -18,8 +18,11 @@ pub(crate) fn builtin_type(builtin: BuiltIn) -> (SpirvScalar, usize) {
         PointSize | ClipDistance | CullDistance | TessLevelOuter | TessLevelInner | FragDepth => {
             (SpirvScalar::Float, 1)
         }
-        FrontFacing | FullyCoveredEXT | HelperInvocation => (SpirvScalar::Bool, 1),
-        GlobalInvocationId | WorkgroupId | LocalInvocationId => (SpirvScalar::Uint, 3),
+        PrimitiveLineIndicesEXT => (SpirvScalar::Uint, 2),
+        FrontFacing | FullyCoveredEXT | HelperInvocation | CullPrimitiveEXT => (SpirvScalar::Bool, 1),
+        GlobalInvocationId | WorkgroupId | LocalInvocationId | PrimitiveTriangleIndicesEXT => {
+            (SpirvScalar::Uint, 3)
+        }
         _ => (SpirvScalar::Uint, 1),
     }
 }
@@ -71,6 +74,7 @@ impl SpirvEmitter<'_> {
             Barycentrics => BuiltIn::BaryCoordKHR,
             ShadingRate if is_pixel => BuiltIn::ShadingRateKHR,
             ShadingRate => BuiltIn::PrimitiveShadingRateKHR,
+            CullPrimitive => BuiltIn::CullPrimitiveEXT,
             PointSize => BuiltIn::PointSize,
             PointCoordinate => BuiltIn::PointCoord,
             StencilRef => BuiltIn::FragStencilRefEXT,
@@ -80,15 +84,19 @@ impl SpirvEmitter<'_> {
 
     /// The variable of a built-in, inside arrays of those `lengths` that are not 0.
     pub(crate) fn builtin(&mut self, builtin: BuiltIn, class: StorageClass, lengths: [u32; 2]) -> Id {
-        if let Some(&(.., id)) = self.varyings.builtins.iter().find(|it| (it.0, it.1) == (builtin, class)) {
-            return id;
-        }
         let (number, lanes) = builtin_type(builtin);
         let ty = self.module.ty(number, lanes);
         let ty = lengths
             .into_iter()
             .filter(|&length| length != 0)
             .fold(ty, |ty, length| self.module.array(ty, length));
+        self.builtin_of_type(builtin, class, ty)
+    }
+
+    pub(crate) fn builtin_of_type(&mut self, builtin: BuiltIn, class: StorageClass, ty: Id) -> Id {
+        if let Some(&(.., id)) = self.varyings.builtins.iter().find(|it| (it.0, it.1) == (builtin, class)) {
+            return id;
+        }
         let variable = self.module.variable(class, ty);
         self.varyings.builtins.push((builtin, class, variable));
         let named = match (self.module.environment, builtin) {
@@ -100,10 +108,19 @@ impl SpirvEmitter<'_> {
         if matches!(builtin, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
             self.module.decorate(variable, Decoration::Patch, None);
         }
-        if (self.stage, class, number) == (Stage::Pixel, StorageClass::Input, SpirvScalar::Uint) {
+        if (self.stage, class, builtin_type(builtin).0)
+            == (Stage::Pixel, StorageClass::Input, SpirvScalar::Uint)
+        {
             self.module.decorate(variable, Decoration::Flat, None);
         }
-        if builtin == BuiltIn::HelperInvocation && self.module.environment >= Environment::Vulkan1_3 {
+        let may_change = match builtin {
+            BuiltIn::HelperInvocation => self.module.environment >= Environment::Vulkan1_3,
+            BuiltIn::RayTmaxKHR => self.stage == Stage::Intersection,
+            // A thread may go on in another wave after it has called a shader.
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId => self.stage.traces_rays(),
+            _ => false,
+        };
+        if may_change {
             self.module.decorate(variable, Decoration::Volatile, None);
         }
         self.enable_builtin(builtin);
@@ -138,7 +155,9 @@ impl SpirvEmitter<'_> {
                     Capability::ShaderViewportIndexLayerEXT,
                 );
             }
-            BuiltIn::ViewportIndex => module.capability(Capability::MultiViewport),
+            BuiltIn::ViewportIndex if self.stage != Stage::Mesh => {
+                module.capability(Capability::MultiViewport)
+            }
             BuiltIn::Layer | BuiltIn::PrimitiveId if self.stage == Stage::Pixel => {
                 module.capability(Capability::Geometry)
             }

@@ -47,6 +47,7 @@ impl SpirvEmitter<'_> {
                 let label = self.arrive(inst);
                 self.terminate(Spv::Branch, &[label]);
             }
+            Op::Return if self.stage == Stage::Amplification => self.emit_tasks(),
             Op::Return => {
                 self.epilogue();
                 self.terminate(Spv::Return, &[]);
@@ -59,7 +60,7 @@ impl SpirvEmitter<'_> {
         self.position + 1
     }
 
-    fn terminate(&mut self, op: Spv, operands: &[u32]) {
+    pub(crate) fn terminate(&mut self, op: Spv, operands: &[u32]) {
         self.module.void(op, operands);
         self.module.block = 0;
     }

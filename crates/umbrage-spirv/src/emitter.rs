@@ -10,6 +10,7 @@ use crate::control::SpirvConstruct;
 use crate::debug::DebugWriter;
 use crate::module::{Id, SpirvModule};
 use crate::placed::Placed;
+use crate::rays::PipelineVariables;
 use crate::resources::DeclaredResources;
 use crate::specialisation::SpecialisationConstants;
 use crate::usage::{FunctionUsage, ProgramUsage, function_usage, usage};
@@ -35,6 +36,8 @@ pub(crate) struct SpirvEmitter<'a> {
     /// There if names and lines are wanted.
     pub debug: Option<Box<DebugWriter<'a>>>,
     pub host_constants: SpecialisationConstants,
+    /// The variables of the entry point's ray queries, and those that it has one of.
+    pub pipeline_variables: PipelineVariables,
 
     // The rest is of the function being written.
     pub function: &'a Function,
@@ -62,7 +65,7 @@ impl<'a> SpirvEmitter<'a> {
             program,
             options,
             stage: program.interface.profile.stage,
-            module: SpirvModule::new(options.environment.under(program.interface.conventions), insts),
+            module: SpirvModule::new(options.environment.for_shader(&program.interface), insts),
             usage: usage(program),
             resources: DeclaredResources::new(program, bindings),
             layout: None,
@@ -72,6 +75,7 @@ impl<'a> SpirvEmitter<'a> {
             refusal: None,
             debug: sources.map(|sources| DebugWriter::new(program, options, sources)),
             host_constants: FxHashMap::default(),
+            pipeline_variables: PipelineVariables::default(),
             function: no_function,
             uses: FunctionUsage::default(),
             position: 0,
@@ -81,6 +85,22 @@ impl<'a> SpirvEmitter<'a> {
             statuses: FxHashMap::default(),
             constructs: Vec::new(),
         }
+    }
+
+    /// Goes on to another entry point of a library, which shares the resources of those before.
+    pub(crate) fn start_program(
+        &mut self,
+        program: &'a Program,
+        usage: ProgramUsage,
+        sources: Option<&'a Sources<'a>>,
+    ) {
+        if !std::ptr::eq(self.program, program) && program.debug_info.is_some() {
+            self.debug = sources.map(|sources| DebugWriter::new(program, self.options, sources));
+        }
+        (self.program, self.stage, self.usage) = (program, program.interface.profile.stage, usage);
+        (self.varyings, self.placed) = (Varyings::new(&program.interface), Placed::default());
+        self.pipeline_variables = PipelineVariables::default();
+        self.resources.start_program(program);
     }
 
     /// Writes a function that takes and returns nothing.
@@ -107,6 +127,7 @@ impl<'a> SpirvEmitter<'a> {
         self.position = 0;
         self.define_function(|this| {
             this.declare_variables();
+            this.declare_pipeline_variables();
             this.declare_debug_variables();
             this.prologue();
             while let Some(inst) = function.insts().get(this.position) {
@@ -131,7 +152,7 @@ impl<'a> SpirvEmitter<'a> {
         use Op::*;
         if inst.op.is(Traits::READS_QUAD) && self.stage != Stage::Pixel {
             let profile = self.program.interface.profile;
-            if self.stage != Stage::Compute || profile.model < Model::V6_0 {
+            if !self.stage.has_groups() || profile.model < Model::V6_0 {
                 return self.refuse(format_args!("`{}` outside a pixel shader", inst.op));
             } else if profile.model < Model::V6_6 {
                 let why = format!(
@@ -150,11 +171,28 @@ impl<'a> SpirvEmitter<'a> {
         }
         match inst.op {
             // A handle or an offset is looked up where it is used, and the jumps to a `param` define it.
-            Nop | Resource | View | Shared | Address | ElementOffset | Param => self.values[self.position],
+            Nop | Resource | View | Shared | Address | Record | RayQuery | ElementOffset | Param => {
+                self.values[self.position]
+            }
             LoadUniform | LoadBuffer | StoreBuffer | LoadShort | StoreShort
                 if let Some(value) = self.access_members(inst, operands) =>
             {
                 value
+            }
+            LoadUniform | LoadBuffer | StoreBuffer | LoadShort | StoreShort
+                if self.is_record(operands[0]) =>
+            {
+                self.refuse_record_access()
+            }
+            TraceRay | CallShader | ReportHit | IgnoreHit | AcceptHit => self.call_pipeline(inst, operands),
+            WriteFeedback => self.refuse("sampler feedback"),
+            NodeInput | NodeOutput | Allocation | AllocateRecords | CompleteRecords | SendEmpty
+            | InputCount | FinishSharing | IsOutputValid | RemainingRecursion => self.refuse("a work graph"),
+            RayValue if operands[0].is_none() => self.ray_builtin(inst),
+            RayValue | CandidateValue | CommittedValue => self.query_value(inst, operands[0]),
+            TraceInline | Proceed | AbortQuery | CommitHit => self.steer_query(inst, operands),
+            DispatchMesh | SetMeshCounts | StoreVertex | StorePrimitive | StoreIndices => {
+                self.mesh_operation(inst, operands)
             }
             Compose => self.compose(inst.ty, operands),
             LoadVariable | StoreVariable => self.access_variable(inst, operands),

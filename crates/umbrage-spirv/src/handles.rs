@@ -18,14 +18,14 @@ use crate::{Binding, Environment, Options};
 struct HandleSymbol<'a> {
     /// The instruction that gives the handle.
     inst: &'a Inst,
-    /// Among the resources and then the shared memories.
+    /// Among the resources, the shared memories and the records.
     index: usize,
     resource: Option<&'a Resource>,
     /// Its variable, if an earlier use has declared that.
     declared: Option<ResourceVariable>,
 }
 
-/// A resource or shared memory, ready to access.
+/// A resource, shared memory or a record, ready to access.
 pub(crate) struct ResourceAccess<'a> {
     pub resource: Option<&'a Resource>,
     pub declared: ResourceVariable,
@@ -34,7 +34,7 @@ pub(crate) struct ResourceAccess<'a> {
     /// Its own register, unless an index that is not constant chooses it.
     pub slot: Option<SpaceAndRegister>,
     pub is_non_uniform: bool,
-    /// Another resource may be the same memory.
+    /// Another resource may be the same memory, or another shader may change it.
     pub may_alias: bool,
 }
 
@@ -76,6 +76,8 @@ fn indexing_capabilities(options: &Options, resource: &Resource) -> [Capability;
         DescriptorType::Sampler | DescriptorType::SampledImage => {
             [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing]
         }
+        // These need no capability of their own.
+        DescriptorType::AccelerationStructure => [Shader, ShaderNonUniform],
         DescriptorType::StorageTexelBuffer => {
             [StorageTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayNonUniformIndexing]
         }
@@ -122,15 +124,21 @@ impl<'a> SpirvEmitter<'a> {
             (Some(resource), _) if let Some(part) = part => self.declare_part(index, resource, part),
             (_, Some(declared)) => declared,
             (Some(resource), None) => self.declare_resource(index, resource),
+            (None, None) if inst.op == Op::Record => {
+                self.declare_record(index, &program.interface.records[inst.target as usize])
+            }
             (None, None) => self.declare_shared(index, program.shared[inst.target as usize]),
         };
+        if program.interface.export.is_some() {
+            self.module.use_again(declared.variable);
+        }
         let mut handle = ResourceAccess {
             resource,
             declared,
             element: 0,
             slot: resource.map(slot),
             is_non_uniform: false,
-            may_alias: inst.flags.contains(Flags::MAY_ALIAS),
+            may_alias: inst.flags.contains(Flags::MAY_ALIAS) || inst.op == Op::Record,
         };
         if let Some(resource) = resource.filter(|resource| inst.op != Op::Shared && resource.count != 1) {
             let element = function.operands(inst)[0];
@@ -228,7 +236,6 @@ impl<'a> SpirvEmitter<'a> {
 
 #[cfg(test)]
 mod tests {
-    use spirv::ExecutionModel;
     use umbrage_interface::{Resource, ResourceKind};
     use umbrage_vsir::{Builder, Role};
 
@@ -247,8 +254,7 @@ mod tests {
             None,
             &function,
         );
-        let words =
-            |emitter: &mut SpirvEmitter| emitter.module.finish(ExecutionModel::Fragment, "main").unwrap();
+        let words = |emitter: &mut SpirvEmitter| emitter.module.finish().unwrap();
 
         let before = words(&mut emitter);
         let symbol = emitter.look_up(operand);

@@ -34,12 +34,15 @@ mod handles;
 mod image_types;
 mod images;
 mod memory;
+mod meshes;
 mod messages;
 mod module;
 mod options;
 mod pipeline;
 mod placed;
 mod queries;
+mod rays;
+mod records;
 mod reflection;
 mod resources;
 mod specialisation;
@@ -62,7 +65,7 @@ pub use pipeline::{
     PlacedDescriptors, PushConstants, SpaceAndRegister,
 };
 pub use specialisation::SAMPLE_COUNT_CONSTANT;
-pub use stage::write;
+pub use stage::{write, write_library};
 pub use umbrage_base as base;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;

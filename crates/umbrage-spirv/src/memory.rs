@@ -304,6 +304,9 @@ impl SpirvEmitter<'_> {
 
     pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
         let member = self.atomic_member(inst, operands);
+        if member.is_none() && self.is_record(operands[0]) {
+            return self.refuse_record_access();
+        }
         let handle = if member.is_some() { self.handle(operands[0]) } else { self.words(operands[0]) };
         let (is_image, result) =
             (handle.declared.class == StorageClass::UniformConstant, SpirvScalar::from(inst.ty.scalar));
@@ -406,7 +409,11 @@ impl SpirvEmitter<'_> {
         let fences_uavs = barrier.intersects(Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS);
         semantics.set(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY, fences_uavs);
         semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
-        let has_group = self.stage == Stage::Compute;
+        let has_group = self.stage.has_groups();
+        // Another thread may store to the same output of a mesh after this.
+        if self.stage == Stage::Mesh {
+            self.flush_outputs();
+        }
         let scope = if has_group && !barrier.contains(Barrier::DEVICE_VIEWS) {
             Scope::Workgroup
         } else {

@@ -32,6 +32,15 @@ impl Environment {
         }
     }
 
+    /// The least that has ray tracing pipelines and mesh shaders.
+    pub(crate) const PIPELINES: Self = Self::Vulkan1_1Spirv1_4;
+
+    /// Itself, or for [`Default`](Self::Default) the least that suits a shader's conventions and its stage.
+    pub(crate) fn for_shader(self, interface: &umbrage_interface::Interface) -> Self {
+        let is_classic = umbrage_base::Stage::CLASSIC.contains(&interface.profile.stage);
+        if self == Self::Default && !is_classic { Self::PIPELINES } else { self.under(interface.conventions) }
+    }
+
     /// Itself, or for [`Default`](Self::Default) that of the conventions.
     #[must_use]
     pub fn under(self, conventions: Conventions) -> Self {

@@ -58,6 +58,7 @@ fn user_type(interface: &Interface, resource: &Resource) -> Option<String> {
     };
     Some(match resource.kind {
         Sampler => return None,
+        AccelerationStructure => "raytracingaccelerationstructure".to_owned(),
         _ if resource.vulkan.input_attachment.is_some() => return None,
         ConstantBuffer | TextureBuffer => resource.kind.name().to_owned(),
         Raw | RwRaw => format!("{access}byteaddressbuffer"),

@@ -10,7 +10,7 @@ use crate::blocks::BlockTypes;
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, ModuleSection, SpirvScalar};
 use crate::placed::Described;
-use crate::usage::MemoryUse;
+use crate::usage::{MemoryUse, memory_count};
 use crate::{Binding, Environment, PlacedDescriptors};
 
 /// Of the largest constant buffer that Direct3D binds.
@@ -18,7 +18,7 @@ const MOST_ROWS: u32 = 4096;
 
 pub(crate) struct DeclaredResources {
     pub bindings: Vec<Binding>,
-    /// For each resource, and then each shared memory.
+    /// For each resource, then each shared memory, and then each record.
     pub declared: SmallVec<[Option<ResourceVariable>; 8]>,
     /// The operands of each image type, which must stand once.
     pub images: SmallVec<[([u32; 7], Id); 4]>,
@@ -33,8 +33,7 @@ pub(crate) struct DeclaredResources {
 
 impl DeclaredResources {
     pub(crate) fn new(program: &Program, bindings: Vec<Binding>) -> Self {
-        let resources = &program.interface.resources;
-        let declared = SmallVec::from_elem(None, resources.len() + program.shared.len());
+        let declared = SmallVec::from_elem(None, memory_count(program));
         Self {
             bindings,
             declared,
@@ -45,6 +44,14 @@ impl DeclaredResources {
             sample_count: 0,
             counter_type: 0,
         }
+    }
+
+    /// Forgets all that only one entry point of a library has.
+    pub(crate) fn start_program(&mut self, program: &Program) {
+        let resources = program.interface.resources.len();
+        self.declared.truncate(resources);
+        self.declared.resize(memory_count(program), None);
+        self.sample_count = 0;
     }
 }
 
@@ -70,7 +77,7 @@ pub(crate) struct BufferShape {
 }
 
 impl BufferShape {
-    const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, word: SpirvScalar::Uint };
+    pub(crate) const WORDS: Self = Self { elements: 0, rows: 1, row_words: 1, word: SpirvScalar::Uint };
 
     /// Rows are vectors where each access is known to name its lanes, so that one instruction moves several words.
     fn structured(stride: u32, widths: &[u32], usage: MemoryUse) -> Self {
@@ -171,8 +178,8 @@ impl SpirvEmitter<'_> {
                 resource.kind.class(),
                 resource.register
             ));
-        } else if resource.vulkan.push_constant {
-            self.refuse(format_args!("this access to the push constants `{}`", resource.name));
+        } else if resource.vulkan.is_inline() {
+            self.refuse(format_args!("this access to `{}`, which has no descriptor", resource.name));
         }
         let class = self.class_of_buffer(resource);
         let (ty, range) =
@@ -198,6 +205,7 @@ impl SpirvEmitter<'_> {
     fn class_of_buffer(&self, resource: &Resource) -> StorageClass {
         match resource.kind {
             _ if resource.vulkan.push_constant => StorageClass::PushConstant,
+            _ if resource.vulkan.shader_record => StorageClass::ShaderRecordBufferKHR,
             ResourceKind::ConstantBuffer => StorageClass::Uniform,
             _ => self.storage_class(),
         }
@@ -207,7 +215,7 @@ impl SpirvEmitter<'_> {
     fn shape_of_words(&self, index: usize, resource: &Resource) -> BufferShape {
         let usage = self.usage.memory[index];
         match resource.kind {
-            _ if resource.vulkan.push_constant => {
+            _ if resource.vulkan.is_inline() => {
                 BufferShape { elements: resource.stride.div_ceil(4).max(1), ..BufferShape::WORDS }
             }
             ResourceKind::ConstantBuffer => {
@@ -232,14 +240,20 @@ impl SpirvEmitter<'_> {
     }
 
     /// Declares the resources that the interface of a module from HLSL keeps, though no instruction names them.
-    pub(crate) fn declare_unused_resources(&mut self) {
+    pub(crate) fn declare_unused_resources(&mut self, users: &[&Program]) {
         let (program, mut named) = (self.program, vec![false; self.program.interface.resources.len()]);
-        let handles =
-            program.functions.iter().flat_map(|function| function.having(umbrage_vsir::ops![Resource, View]));
+        let handles = users
+            .iter()
+            .flat_map(|user| &user.functions)
+            .flat_map(|function| function.having(umbrage_vsir::ops![Resource, View]));
         handles.for_each(|(_, handle)| named[handle.target as usize] = true);
         for (index, resource) in program.interface.resources.iter().enumerate() {
             let is_half_of_pair = resource.vulkan.is_combined && resource.kind == ResourceKind::Sampler;
-            if !named[index] && resource.declaration.is_some() && !is_half_of_pair {
+            if !named[index]
+                && resource.declaration.is_some()
+                && !resource.vulkan.is_inline()
+                && !is_half_of_pair
+            {
                 self.declare_resource(index, resource);
                 if resource.kind.has_counter() {
                     self.declare_part(index, resource, SecondVariable::Counter);
@@ -287,6 +301,7 @@ impl SpirvEmitter<'_> {
             ResourceKind::Sampler => {
                 (StorageClass::UniformConstant, self.module.global(Spv::TypeSampler, 0, &[]))
             }
+            ResourceKind::AccelerationStructure => (StorageClass::UniformConstant, self.scene_type()),
             _ if self.options.has_words(resource) => {
                 (self.storage_class(), self.block(layout, self.storage_class(), resource))
             }
@@ -402,7 +417,7 @@ impl SpirvEmitter<'_> {
             (count, _) => self.module.array(ty, count.saturating_add(range.map_or(0, |range| range.first))),
         };
         let variable = self.module.variable(class, ty);
-        if class != StorageClass::PushConstant {
+        if !resource.vulkan.is_inline() && class != StorageClass::PushConstant {
             self.decorate_binding(variable, set, binding);
         }
         (variable, range)
@@ -432,8 +447,11 @@ impl SpirvEmitter<'_> {
             ty = self.strided_array(ty, length, stride);
             stride = stride.saturating_mul(length);
         }
-        let block =
-            self.struct_of_one(ty, layout.word != SpirvScalar::Float && class != StorageClass::PushConstant);
+        let block = self.struct_of_one(
+            ty,
+            layout.word != SpirvScalar::Float
+                && matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer),
+        );
         if !name.is_empty() {
             self.name(block, format_args!("{name}"));
         }

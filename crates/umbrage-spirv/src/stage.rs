@@ -1,15 +1,16 @@
 //! The entry point: its execution modes, what it does around the program's code, and a hull shader's phases.
 
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv, Scope, StorageClass};
-use umbrage_base::{Diagnostic, Sources, Stage};
+use umbrage_base::{Diagnostic, Sources, Span, Stage};
 use umbrage_interface::{
     Conventions, Domain, InputPrimitive, OutputTopology, Partitioning, ResourceFlags, ShaderFlags,
     SystemValue, TessellatorOutput, WhichSignature,
 };
-use umbrage_vsir::{EntryPoint, Function, Program};
+use umbrage_vsir::{EntryPoint, Function, Library, Program};
 
 use crate::emitter::SpirvEmitter;
 use crate::module::{Id, OperandWords, SpirvScalar};
+use crate::usage::library_usage;
 use crate::{Denormals, Environment, Options, program_bindings};
 
 /// Translates a program that passes [`umbrage_vsir::verify`] and has been through `to_ssa`. With `sources`, the
@@ -24,32 +25,81 @@ pub fn write(
     let mut emitter =
         SpirvEmitter::new(program, options, program_bindings(program, options)?, sources, &no_function);
     emitter.layout = layout.as_ref();
-    if !options.captures.is_empty() {
-        emitter.captures = emitter.declare_captures();
-    }
-    let entry = match &program.entry_point {
-        &EntryPoint::Main(main) => emitter.translate(&program.functions[main]),
-        EntryPoint::Hull { control_point, patch_constants } => {
-            emitter.hull_phases(*control_point, patch_constants)
-        }
+    emitter.write_entry_point(options.entry_point.as_deref().unwrap_or("main"), &[program]);
+    emitter.finish()
+}
+
+/// The same for the shaders of a library, each under its own name. Vulkan links nothing, so functions are left out.
+pub fn write_library(
+    library: &Library,
+    options: &Options,
+    sources: Option<&Sources>,
+) -> Result<Vec<u32>, Diagnostic> {
+    let programs =
+        Vec::from_iter(library.programs.iter().filter(|it| it.interface.profile.stage != Stage::Library));
+    let Some(first) = programs.first() else {
+        return Err(Diagnostic::unsupported(Span::NONE, "a library with no shader in it, in SPIR-V"));
     };
-    emitter.declare_unused_elements();
-    emitter.declare_unused_resources();
-    if options.reflect {
-        emitter.reflect_resources();
+    let of_stage =
+        |program: &&Program| options.layout.as_ref().map(|it| it.of_stage(program.interface.profile.stage));
+    let (layouts, no_function) = (Vec::from_iter(programs.iter().map(of_stage)), Function::default());
+    let mut emitter =
+        SpirvEmitter::new(first, options, program_bindings(first, options)?, sources, &no_function);
+    let environments = programs.iter().map(|program| options.environment.for_shader(&program.interface));
+    emitter.module.environment = environments.fold(Environment::Default, Environment::max);
+    for (at, usage) in library_usage(&programs).into_iter().enumerate() {
+        emitter.start_program(programs[at], usage, sources);
+        emitter.layout = layouts[at].as_ref();
+        let name = programs[at].interface.export.as_ref().map_or("main", |export| &export.name);
+        emitter.write_entry_point(name, if at == 0 { &programs } else { &[] });
     }
-    emitter.check_heap_set();
-    let model = emitter.entry_point(entry);
-    if let Some(name) = emitter.module.extensions().iter().find(|name| !options.allows(name)) {
-        emitter
-            .reject(format!("the shader needs the extension {name}, which `-fspv-extension` does not allow"));
-    }
-    let name = options.entry_point.as_deref().unwrap_or("main");
-    emitter.describe_entry_point(entry, name);
-    emitter.refusal.take().map_or_else(|| emitter.module.finish(model, name), Err)
+    emitter.finish()
 }
 
 impl<'a> SpirvEmitter<'a> {
+    /// It also declares the resources that the interface keeps though none of `users` names them, if there are any users.
+    fn write_entry_point(&mut self, name: &str, users: &[&Program]) {
+        if self.stage == Stage::Node {
+            self.refuse("a work graph");
+            return;
+        } else if !Stage::CLASSIC.contains(&self.stage) && self.module.environment < Environment::PIPELINES {
+            let stage = self.stage.long_name();
+            return self.reject(format!(
+                "a {stage} shader needs SPIR-V 1.4; pass -fspv-target-env=vulkan1.2, or a later one"
+            ));
+        }
+        if !self.options.captures.is_empty() {
+            self.captures = self.declare_captures();
+        }
+        let program = self.program;
+        let entry = match &program.entry_point {
+            &EntryPoint::Main(main) => self.translate(&program.functions[main]),
+            EntryPoint::Hull { control_point, patch_constants } => {
+                self.hull_phases(*control_point, patch_constants)
+            }
+        };
+        self.declare_unused_elements();
+        if !users.is_empty() {
+            self.declare_unused_resources(users);
+        }
+        let model = self.entry_point(entry);
+        self.describe_entry_point(entry, name);
+        self.module.declare_entry_point(model, name);
+    }
+
+    fn finish(mut self) -> Result<Vec<u32>, Diagnostic> {
+        if self.options.reflect {
+            self.reflect_resources();
+        }
+        self.check_heap_set();
+        if let Some(name) = self.module.extensions().iter().find(|name| !self.options.allows(name)) {
+            self.reject(format!(
+                "the shader needs the extension {name}, which `-fspv-extension` does not allow"
+            ));
+        }
+        self.refusal.take().map_or_else(|| self.module.finish(), Err)
+    }
+
     /// Each invocation makes its control point, and then the first makes the patch constants.
     fn hull_phases(&mut self, control_point: Option<usize>, patch_constants: &[usize]) -> Id {
         let (functions, has_control_point) = (&self.program.functions, control_point.is_some());
@@ -178,14 +228,16 @@ impl<'a> SpirvEmitter<'a> {
                 self.pixel_modes();
                 ExecutionModel::Fragment
             }
-            Stage::Compute => {
-                self.declare_thread_group();
-                if self.usage.groups_quads {
-                    self.group_quads();
-                }
-                ExecutionModel::GLCompute
-            }
+            Stage::Compute => ExecutionModel::GLCompute,
+            Stage::Amplification | Stage::Mesh => self.mesh_model(),
+            _ => self.ray_model(),
         };
+        if self.stage.has_groups() {
+            self.declare_thread_group();
+            if self.usage.groups_quads {
+                self.group_quads();
+            }
+        }
         if self.options.maximal_reconvergence && self.module.has_capability(Capability::GroupNonUniform) {
             self.module.extension("SPV_KHR_maximal_reconvergence", None, Capability::Shader);
             self.module.mode(Mode::MaximallyReconvergesKHR, &[]);

@@ -24,7 +24,7 @@ pub(crate) struct MemoryUse {
 }
 
 pub(crate) struct ProgramUsage {
-    /// For each resource, and then each shared memory.
+    /// For each resource, then each shared memory, and then each record.
     pub memory: SmallVec<[MemoryUse; 16]>,
     /// Some barrier orders the writes to UAVs.
     pub fences_uavs: bool,
@@ -37,12 +37,43 @@ pub(crate) struct ProgramUsage {
 
 /// The index in [`Usage::memory`] of what a handle names.
 pub(crate) fn memory_index(program: &Program, handle: &Inst) -> usize {
-    handle.target as usize + if handle.op == Op::Shared { program.interface.resources.len() } else { 0 }
+    let resources = program.interface.resources.len();
+    handle.target as usize
+        + match handle.op {
+            Op::Shared => resources,
+            Op::Record => resources + program.shared.len(),
+            _ => 0,
+        }
+}
+
+/// The length of the tables that [`memory_index`] indexes.
+pub(crate) fn memory_count(program: &Program) -> usize {
+    program.interface.resources.len() + program.shared.len() + program.interface.records.len()
+}
+
+/// The usage of each of a library's programs. A resource is declared once, to suit them all.
+pub(crate) fn library_usage(programs: &[&Program]) -> Vec<ProgramUsage> {
+    let mut usages = Vec::from_iter(programs.iter().map(|program| usage(program)));
+    let fences_uavs = usages.iter().any(|usage| usage.fences_uavs);
+    for index in 0..programs.first().map_or(0, |first| first.interface.resources.len()) {
+        let any = |has: fn(&MemoryUse) -> bool| usages.iter().any(|usage| has(&usage.memory[index]));
+        let all = MemoryUse {
+            dynamic_offsets: any(|it| it.dynamic_offsets),
+            dynamic_rows: any(|it| it.dynamic_rows),
+            atomics: any(|it| it.atomics),
+            texel_loads: any(|it| it.texel_loads),
+            may_alias: any(|it| it.may_alias),
+            shorts: any(|it| it.shorts),
+            longs: any(|it| it.longs),
+        };
+        usages.iter_mut().for_each(|usage| (usage.memory[index], usage.fences_uavs) = (all, fences_uavs));
+    }
+    usages
 }
 
 pub(crate) fn usage(program: &Program) -> ProgramUsage {
     let resources = &program.interface.resources;
-    let memory = SmallVec::from_elem(MemoryUse::default(), resources.len() + program.shared.len());
+    let memory = SmallVec::from_elem(MemoryUse::default(), memory_count(program));
     let mut usage = ProgramUsage {
         memory,
         fences_uavs: false,

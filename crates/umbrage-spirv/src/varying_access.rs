@@ -280,7 +280,9 @@ impl SpirvEmitter<'_> {
             let (declared, element) =
                 (self.element_variable(signature, index), &self.elements(signature)[index]);
             let ElementVariable { variable, class, number, builtin, first_scalar, mirror } = declared;
-            let vertex = (self.vertices(signature) != 0).then(|| self.read_builtin(BuiltIn::InvocationId));
+            let vertex = self.pipeline_variables.mesh_output.or_else(|| {
+                (self.vertices(signature) != 0).then(|| self.read_builtin(BuiltIn::InvocationId))
+            });
             let path = self.element_path(variable, vertex, element);
             if !self.captures.is_empty() {
                 self.capture(element, number, &lanes);

@@ -63,14 +63,15 @@ impl<'a> SpirvEmitter<'a> {
         self.program.interface.signature(signature)
     }
 
-    /// The vertices or control points of which a signature has one each, or 0.
+    /// The vertices, control points or primitives of which a signature has one each, or 0.
     pub(crate) fn vertices(&self, signature: WhichSignature) -> u32 {
         let state = &self.program.interface.state;
         match (self.stage, signature) {
             (Stage::Hull | Stage::Domain | Stage::Geometry, WhichSignature::Input) => {
                 state.input_vertices.max(1)
             }
-            (Stage::Hull, WhichSignature::Output) => state.output_vertices.max(1),
+            (Stage::Hull | Stage::Mesh, WhichSignature::Output) => state.output_vertices.max(1),
+            (Stage::Mesh, WhichSignature::PatchConstant) => state.output_primitives.max(1),
             _ => 0,
         }
     }
@@ -153,6 +154,9 @@ impl<'a> SpirvEmitter<'a> {
         let variable = self.builtin(builtin, class, [length, self.vertices_of(signature, element)]);
         if self.varyings.builtins.len() > known {
             self.decorate_builtin_element(variable, element, builtin);
+            if (self.stage, signature) == (Stage::Mesh, WhichSignature::PatchConstant) {
+                self.module.decorate(variable, Decoration::PerPrimitiveEXT, None);
+            }
         }
         // A geometry shader can read these only from a location, which the source may have given to another.
         let is_mirrored = matches!(builtin, BuiltIn::Layer | BuiltIn::ViewportIndex)
@@ -234,7 +238,9 @@ impl<'a> SpirvEmitter<'a> {
             self.module.decorate(variable, Decoration::Component, Some(element.first_component() as u32));
         }
         if signature == WhichSignature::PatchConstant {
-            self.module.decorate(variable, Decoration::Patch, None);
+            let decoration =
+                if self.stage == Stage::Mesh { Decoration::PerPrimitiveEXT } else { Decoration::Patch };
+            self.module.decorate(variable, decoration, None);
         }
         self.decorate_stream(variable, element.stream);
         if is_per_vertex {

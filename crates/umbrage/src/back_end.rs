@@ -3,7 +3,7 @@
 use umbrage_base::{Diagnostic, Model, Profile, Sources};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
-use umbrage_vsir::{Goal, Program};
+use umbrage_vsir::{Goal, Library, Program};
 
 use crate::trace::Trace;
 use crate::{FlowControl, Optimisation, Options, Target};
@@ -83,6 +83,32 @@ pub(crate) fn write(
         Target::Vsir => program.to_string().into_bytes(),
     };
     Ok(Output { bytes, interface: Some(program.interface) })
+}
+
+#[cfg_attr(not(feature = "spirv"), expect(unused_mut, unused_variables))]
+pub(crate) fn write_library(
+    mut library: Library,
+    options: &Options,
+    sources: &Sources,
+) -> Result<Output, Diagnostic> {
+    let bytes = match options.target {
+        Target::Dxbc => {
+            return Err(Diagnostic::unsupported(
+                umbrage_base::Span::NONE,
+                "a library in byte code of model 5",
+            ));
+        }
+        Target::Dxil => {
+            return Err(Diagnostic::unsupported(umbrage_base::Span::NONE, "writing a library as DXIL"));
+        }
+        Target::Spirv => {
+            with_feature!("spirv", crate::vulkan::write_library(&mut library, options, sources))?
+        }
+        Target::Vsir => {
+            Vec::from_iter(library.programs.iter().map(Program::to_string)).join("\n").into_bytes()
+        }
+    };
+    Ok(Output { bytes, interface: Some(Box::new(library.into_interface())) })
 }
 
 #[cfg(all(test, feature = "hlsl"))]

@@ -63,6 +63,12 @@ fn generate(
     let root_signature =
         container.chunk(b"RTS0").filter(|_| is_to_byte_code).map(RootSignature::read).transpose()?;
     let is_dxil = dxil::recognises(&container);
+    if dxil::is_library(&container) {
+        let library = dxil::read_library(&container, options.debug)?;
+        library.programs.iter().for_each(|program| trace.verify("read", program));
+        trace.fault.take().map_or(Ok(()), Err)?;
+        return back_end::write_library(library, options, sources);
+    }
     let purpose = match options.target {
         Target::Dxbc => ReadFor::ByteCode,
         Target::Dxil => ReadFor::Reflection,
@@ -141,4 +147,12 @@ pub fn load(code: &[u8]) -> Result<Program, Diagnostic> {
         return d3dbc::read(code, &Options { direct3d_9, ..Options::default() });
     }
     read(Container::parse(code)?, ReadFor::Reflection)
+}
+
+/// The same for one shader or a library, which gives each of its shaders.
+pub fn load_shaders(code: &[u8]) -> Result<Vec<Program>, Diagnostic> {
+    match Container::parse(code) {
+        Ok(container) if dxil::is_library(&container) => Ok(dxil::read_library(&container, true)?.programs),
+        _ => load(code).map(|program| vec![program]),
+    }
 }

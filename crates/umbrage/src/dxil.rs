@@ -42,6 +42,23 @@ pub(crate) fn read(
     )
 }
 
+pub(crate) fn is_library(container: &Container) -> bool {
+    cfg_select! { feature = "dxil" => umbrage_dxil::is_library(&chunks(container)), _ => false, }
+}
+
+pub(crate) fn read_library(
+    container: &Container,
+    with_reflection: bool,
+) -> Result<umbrage_vsir::Library, Diagnostic> {
+    with_feature!(
+        "dxil",
+        Ok(umbrage_dxil::read_library(
+            &chunks(container),
+            &umbrage_dxil::Options { with_reflection, for_model_5: false }
+        )?)
+    )
+}
+
 pub(crate) fn list(container: &Container) -> Result<String, Diagnostic> {
     with_feature!("dxil", Ok(umbrage_dxil::list(&chunks(container))?))
 }

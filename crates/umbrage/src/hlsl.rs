@@ -1,6 +1,6 @@
 //! From HLSL through every stage.
 
-use umbrage_base::{Diagnostic, Model, Profile, Severity, Sources, Span, codes};
+use umbrage_base::{Diagnostic, Model, Profile, Severity, Sources, Span, Stage, codes};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
@@ -24,6 +24,11 @@ pub fn compile<'a>(
         }
         _ => {}
     }
+    if options.profile.stage > Stage::Library {
+        let message =
+            format!("a {} shader is compiled as part of a library, such as lib_6_8", options.profile.stage);
+        return Compilation::refused(Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, message));
+    }
     if options.native_16_bit_types
         && (options.profile.model < Model::V6_2 || options.hlsl_version < HlslVersion::V2018)
     {
@@ -38,6 +43,10 @@ pub fn compile<'a>(
     }
     let analysis = umbrage_hlsl::analyse(source, &options.front_end(), includes);
     conclude(analysis, options, |Program { mut module, entry_point, .. }, sources, trace, diagnostics| {
+        if options.profile.stage == Stage::Library {
+            let library = crate::library::lower(&mut module, options, trace, diagnostics)?;
+            return Ok(back_end::write_library(library, options, sources)?);
+        }
         let lowered = lower(&mut module, entry_point.ok_or(None)?, Vec::new(), options, trace, diagnostics)?;
         // The back end's memory can take the place of the module's.
         drop(module);
@@ -118,6 +127,34 @@ fn main_profile(options: &Options) -> Profile {
     if is_level_9(options) { Profile { model: Model::V4_0, ..options.profile } } else { options.profile }
 }
 
+pub(crate) fn lowering(options: &Options, arguments: Vec<(VariableId, ExprId)>) -> umbrage_hlsl_ir::Options {
+    umbrage_hlsl_ir::Options {
+        profile: main_profile(options),
+        arguments,
+        language: options.language().at(options.profile.model),
+        capabilities: options.capabilities(),
+        vulkan: (!options.target.is_direct3d()).then_some(options.vulkan),
+        keeps_resource_arrays: false,
+        debug_info: options.has_debug_info(),
+        register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
+        ieee_strict: options.ieee_strict,
+        skip_optimisation: options.optimisation == Optimisation::Skip,
+        keeps_loops: options.optimisation <= Optimisation::Level0
+            || options.flow_control == FlowControl::Prefer,
+        unbounded_tables: options.unbounded_tables || options.profile.model >= Model::V6_0,
+        all_resources_bound: options.all_resources_bound,
+        resources_may_alias: options.resources_may_alias,
+        verify: options.verify,
+    }
+}
+
+pub(crate) fn set_denormal_mode(program: &mut umbrage_vsir::Program, options: &Options) {
+    if let Some(keeps) = options.dxil.keeps_denormals.filter(|_| options.target == Target::Dxil) {
+        program.interface.flags |=
+            if keeps { ShaderFlags::PRESERVE_DENORMALS } else { ShaderFlags::FLUSH_DENORMALS };
+    }
+}
+
 /// `arguments` are those that an effect gives to uniform parameters.
 pub(crate) fn lower(
     module: &mut Module,
@@ -142,31 +179,11 @@ pub(crate) fn lower(
             );
         }
     }
-    let lowering = umbrage_hlsl_ir::Options {
-        profile: main_profile(options),
-        arguments,
-        language: options.language().at(options.profile.model),
-        capabilities: options.capabilities(),
-        vulkan: (!options.target.is_direct3d()).then_some(options.vulkan),
-        keeps_resource_arrays: false,
-        debug_info: options.has_debug_info(),
-        register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
-        ieee_strict: options.ieee_strict,
-        skip_optimisation: options.optimisation == Optimisation::Skip,
-        keeps_loops: options.optimisation <= Optimisation::Level0
-            || options.flow_control == FlowControl::Prefer,
-        unbounded_tables: options.unbounded_tables || options.profile.model >= Model::V6_0,
-        all_resources_bound: options.all_resources_bound,
-        resources_may_alias: options.resources_may_alias,
-        verify: options.verify,
-    };
+    let lowering = lowering(options, arguments);
     let observe = &mut |pass: umbrage_hlsl_ir::Pass, text: &dyn Fn() -> String| trace.text(pass.name(), text);
     let mut program = umbrage_hlsl_ir::lower(module, entry, &lowering, diagnostics, observe)
         .ok_or_else(|| diagnostics.pop())?;
-    if let Some(keeps) = options.dxil.keeps_denormals.filter(|_| options.target == Target::Dxil) {
-        program.interface.flags |=
-            if keeps { ShaderFlags::PRESERVE_DENORMALS } else { ShaderFlags::FLUSH_DENORMALS };
-    }
+    set_denormal_mode(&mut program, options);
     trace.verify(umbrage_hlsl_ir::Pass::Lower.name(), &program);
     trace.fault.take().map_or(Ok(()), Err)?;
 

@@ -13,16 +13,31 @@ pub fn load_hlsl<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> (Option<umbrage_vsir::Program>, Compilation<'a>) {
+    let (programs, compilation) = load_hlsl_shaders(source, options, includes);
+    (programs.into_iter().next(), compilation)
+}
+
+/// The same for a profile of one shader or of a library, which gives each export. With an error, there are none.
+pub fn load_hlsl_shaders<'a>(
+    source: Source<'a>,
+    options: &Options,
+    includes: &mut dyn IncludeResolver<'a>,
+) -> (Vec<umbrage_vsir::Program>, Compilation<'a>) {
     let vulkan = VulkanOptions { conventions: Some(Conventions::Direct3d), ..VulkanOptions::default() };
     let options = &Options { target: Target::Vsir, vulkan, ..options.clone() };
-    let (analysis, mut loaded) = (umbrage_hlsl::analyse(source, &options.front_end(), includes), None);
+    let (analysis, mut loaded) = (umbrage_hlsl::analyse(source, &options.front_end(), includes), Vec::new());
     let compilation =
         conclude(analysis, options, |Program { mut module, entry_point, .. }, _, trace, diagnostics| {
-            let entry = entry_point.ok_or(None)?;
-            let mut program = lower(&mut module, entry, Vec::new(), options, trace, diagnostics)?.program;
-            back_end::optimise(&mut program, options.profile, options, trace)?;
-            loaded = Some(program);
+            if options.profile.stage == crate::Stage::Library {
+                loaded = crate::library::lower(&mut module, options, trace, diagnostics)?.programs;
+            } else {
+                let entry = entry_point.ok_or(None)?;
+                let mut program = lower(&mut module, entry, Vec::new(), options, trace, diagnostics)?.program;
+                back_end::optimise(&mut program, options.profile, options, trace)?;
+                loaded.push(program);
+            }
             Ok(Output { bytes: Vec::new(), interface: None })
         });
-    (loaded.filter(|_| compilation.output.is_some()), compilation)
+    loaded.retain(|_| compilation.output.is_some());
+    (loaded, compilation)
 }

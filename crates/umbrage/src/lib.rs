@@ -45,6 +45,8 @@ pub mod flags;
 mod hlsl;
 #[cfg(feature = "hlsl")]
 mod interpreted;
+#[cfg(feature = "hlsl")]
+mod library;
 mod listing;
 mod options;
 #[cfg(feature = "hlsl")]
@@ -60,7 +62,7 @@ mod trace;
 mod vulkan;
 
 pub use back_end::Output;
-pub use byte_code::{is_byte_code, load, translate};
+pub use byte_code::{is_byte_code, load, load_shaders, translate};
 pub use compilation::Compilation;
 pub use d3dbc::load_level_9;
 pub use dxil::DxilOptions;
@@ -69,11 +71,11 @@ pub use effects::{compile_effect, pass_shaders};
 #[cfg(feature = "hlsl")]
 pub use hlsl::{compile, host_constants};
 #[cfg(feature = "hlsl")]
-pub use interpreted::load_hlsl;
+pub use interpreted::{load_hlsl, load_hlsl_shaders};
 #[cfg(feature = "hlsl")]
 pub use listing::assemble;
 pub use listing::list;
-pub use options::{Optimisation, Options, Target};
+pub use options::{LibraryOptions, Optimisation, Options, Target};
 #[cfg(feature = "hlsl")]
 pub use profiles::compile_for;
 pub use reflection::{Reflection, reflect};

@@ -48,6 +48,19 @@ pub enum Optimisation {
     Level3,
 }
 
+/// What a library exports.
+#[derive(Clone, Debug, Default)]
+pub struct LibraryOptions<'a> {
+    /// `-exports`: lists such as `a;b,c=d`, which exports `a`, and `d` under two other names. With none, all is exported.
+    pub exports: Vec<&'a str>,
+    /// `-export-shaders-only`.
+    pub shaders_only: bool,
+    /// `-default-linkage`: whether a function that is neither `static` nor marked `export` is exported. With `None`, only `lib_6_x` does so.
+    pub external_linkage: Option<bool>,
+    /// `-enable-payload-qualifiers` and its opposite. With `None`, they count from model 6.7 on.
+    pub payload_qualifiers: Option<bool>,
+}
+
 /// The choices for a job. Each job ignores those that are not for it.
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
@@ -102,6 +115,8 @@ pub struct Options<'a> {
     pub root_signature_version: RootSignatureVersion,
     /// Takes byte code's resources from its declarations alone, as a Direct3D runtime does.
     pub ignore_reflection: bool,
+    /// For a library.
+    pub library: LibraryOptions<'a>,
     /// `-Gch`, and the like.
     #[cfg(feature = "hlsl")]
     pub effect: umbrage_fx::Options,
@@ -191,6 +206,7 @@ impl Options<'_> {
 
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
+            library: LibraryOptions::default(),
             #[cfg(feature = "hlsl")]
             effect: umbrage_fx::Options::default(),
             #[cfg(feature = "hlsl")]

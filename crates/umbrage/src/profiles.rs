@@ -5,9 +5,6 @@ use umbrage_hlsl::{IncludeResolver, Source};
 
 use crate::{Compilation, Options, compile};
 
-const UNSUPPORTED: [(&str, &str); 3] =
-    [("lib_", "libraries and ray tracing"), ("ms_", "mesh shaders"), ("as_", "amplification shaders")];
-
 /// Compiles for a profile as FXC's `/T` spells it, which takes the place of the options' own. Beside shaders' profiles,
 /// these are those of effects, `tx_1_0`, `rootsig_1_0` and `rootsig_1_1`.
 pub fn compile_for<'a>(
@@ -31,9 +28,7 @@ pub fn compile_for<'a>(
         _ if profile == umbrage_fx::expression::TextureShader::PROFILE => {
             return crate::texture_shader::compile(source, options, includes);
         }
-        _ if let Some((_, kind)) = UNSUPPORTED.iter().find(|row| profile.starts_with(row.0)) => {
-            Diagnostic::unsupported(Span::NONE, format_args!("the profile {profile}, which is for {kind}"))
-        }
+
         (Err(unknown), _) => {
             Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, crate::UnknownProfile::to_string(&unknown))
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use umbrage_base::{Diagnostic, Sources, Span, Stage};
 use umbrage_interface::Conventions;
-use umbrage_vsir::Program;
+use umbrage_vsir::{Library, Program};
 
 use crate::Options;
 use crate::trace::Trace;
@@ -14,6 +14,28 @@ pub(crate) fn write(
     options: &Options,
     sources: &Sources,
 ) -> Result<Vec<u8>, Diagnostic> {
+    prepare(program, options)?;
+    let mut spirv = Cow::Borrowed(&options.spirv);
+    if program.interface.conventions == Conventions::Dxc && spirv.entry_point.is_none() {
+        spirv.to_mut().entry_point = Some(options.entry_point.into());
+    }
+    let words = umbrage_spirv::write(program, &spirv, options.debug.then_some(sources))?;
+    note_bindings(std::slice::from_mut(program), options)?;
+    Ok(bytes_of(words))
+}
+
+pub(crate) fn write_library(
+    library: &mut Library,
+    options: &Options,
+    sources: &Sources,
+) -> Result<Vec<u8>, Diagnostic> {
+    library.programs.iter_mut().try_for_each(|program| prepare(program, options))?;
+    let words = umbrage_spirv::write_library(library, &options.spirv, options.debug.then_some(sources))?;
+    note_bindings(&mut library.programs, options)?;
+    Ok(bytes_of(words))
+}
+
+fn prepare(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
     if program.interface.profile.stage == Stage::Pixel
         && program.interface.conventions == Conventions::Direct3d
     {
@@ -22,21 +44,26 @@ pub(crate) fn write(
             .iter_mut()
             .for_each(|function| umbrage_vsir::passes::hoist_derivatives(function, interface));
     }
-    emulate(program, options)?;
-    let mut spirv = Cow::Borrowed(&options.spirv);
-    if program.interface.conventions == Conventions::Dxc && spirv.entry_point.is_none() {
-        spirv.to_mut().entry_point = Some(options.entry_point.into());
+    emulate(program, options)
+}
+
+/// Has the interfaces say where each resource is, with no need of the code. All have the first one's resources.
+fn note_bindings(programs: &mut [Program], options: &Options) -> Result<(), Diagnostic> {
+    let Some(first) = programs.first().filter(|first| first.interface.layout.is_some()) else {
+        return Ok(());
+    };
+    let bindings = umbrage_spirv::program_bindings(first, &options.spirv)?;
+    for (resource, place) in
+        programs.iter_mut().flat_map(|it| it.interface.resources.iter_mut().zip(&bindings))
+    {
+        (resource.vulkan.binding, resource.vulkan.counter_binding) =
+            (Some((place.set, place.binding)), place.counter);
     }
-    let words = umbrage_spirv::write(program, &spirv, options.debug.then_some(sources))?;
-    if program.interface.layout.is_some() {
-        // The interface then says where each resource is, with no need of the code.
-        let bindings = umbrage_spirv::program_bindings(program, &options.spirv)?;
-        for (resource, place) in program.interface.resources.iter_mut().zip(bindings) {
-            (resource.vulkan.binding, resource.vulkan.counter_binding) =
-                (Some((place.set, place.binding)), place.counter);
-        }
-    }
-    Ok(words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened())
+    Ok(())
+}
+
+fn bytes_of(words: Vec<u32>) -> Vec<u8> {
+    words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened()
 }
 
 /// `__spirv__` and the version of SPIR-V, if that is the target.

@@ -115,6 +115,15 @@ pub(crate) fn load(byte_code: &[u8]) -> Result<Program> {
     Ok(program)
 }
 
+/// Compares one shader of byte code, or each of a library, with ours.
+fn diff_shaders(reference: &[u8], ours: &[Program], settings: &Settings) -> Result<Report> {
+    let theirs = umbrage::load_shaders(reference).map_err(|error| error.message)?;
+    theirs.iter().try_for_each(umbrage_vsir::verify)?;
+    let pairs: Option<Vec<_>> =
+        theirs.iter().map(|it| Some([it, umbrage_diff::counterpart(it, ours)?])).collect();
+    Ok(umbrage_diff::diff_pairs(&pairs.ok_or("we lack a shader")?, settings).ok_or("there is no shader")?.1)
+}
+
 fn load_level_9(byte_code: &[u8]) -> Result<Option<Program>> {
     let program = umbrage::load_level_9(byte_code).map_err(|error| error.message)?;
     program.as_ref().map(umbrage_vsir::verify).transpose()?;
@@ -149,11 +158,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let reference =
         |job: &Job| load(&if job.is_for_dxc() { compilers.dxc_code(job) } else { compilers.fxc_code(job) }?);
     let compare = |job: &Job| -> Result<Report> {
+        if arguments.with == Subject::Umbrage && job.is_for_dxc() {
+            return diff_shaders(&compilers.dxc_code(job)?, &compilers.our_programs(job)?, &settings);
+        }
         let reference = reference(job)?;
         Ok(match arguments.with {
-            Subject::Umbrage if job.is_for_dxc() => {
-                umbrage_diff::diff(&reference, &compilers.our_program(job)?, &settings)
-            }
             Subject::Umbrage => {
                 let ours = compilers.our_code(job)?;
                 let report = umbrage_diff::diff(&reference, &load(&ours)?, &settings);

@@ -159,6 +159,7 @@ fn bind(gpu: &Gpu, interface: &Interface, bindings: &Bindings) -> gpu::Result<Bo
     for (&slot, binding) in bindings {
         let resource = declaration(interface, slot)?;
         let spec = match binding {
+            Binding::Scene(_) => continue,
             Binding::Sampler(sampler) => {
                 let spec = SamplerSpec::new(
                     sampler.linear,
@@ -251,7 +252,7 @@ fn read_views(interface: &Interface, bound: &Bound, before: &Bindings) -> gpu::R
                     );
                 }
             }
-            Binding::Sampler(_) => {}
+            Binding::Sampler(_) | Binding::Scene(_) => {}
         }
     }
     Ok(after)

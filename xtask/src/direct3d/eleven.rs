@@ -108,7 +108,7 @@ pub(super) fn record(
         Stage::Domain => run.domain()?,
         Stage::Geometry => run.geometry()?,
         Stage::Pixel => run.pixel()?,
-        Stage::Compute => run.compute(),
+        _ => run.compute(),
     };
     let views = script.read_views(interface, &stimulus.bindings, writables)?;
     Ok(Box::new(move |reply| {
@@ -331,7 +331,11 @@ impl Run<'_> {
                 let mut rows = words.as_chunks().0.iter().map(row);
                 let mut point =
                     |_| Vertex { outputs: rows.by_ref().take(elements).collect(), ..Vertex::default() };
-                Results { vertices: (0..points).map(&mut point).collect(), patch_constants: rows.collect() }
+                Results {
+                    vertices: (0..points).map(&mut point).collect(),
+                    patch_constants: rows.collect(),
+                    ..Results::default()
+                }
             };
             reply[contents.clone()].chunks(4 * rows).map(patch).collect()
         }))

@@ -194,6 +194,7 @@ impl Script {
             for (slot, binding) in own.filter_map(|slot| Some((slot, bindings.get(&slot)?))) {
                 let (register, is_writable) = (slot.register, slot.class == RegisterClass::UnorderedAccess);
                 let (object, description, counter) = match binding {
+                    Binding::Scene(_) => continue,
                     Binding::Sampler(sampler) => {
                         slots.push((SlotKind::Sampler, register, self.sampler(resource, *sampler)));
                         continue;

@@ -34,7 +34,7 @@ Patch constants(InputPatch<Vertex, 3> i) {{ Patch patch = (Patch)1; patch.r = co
 [domain(\"tri\")] [partitioning(PARTITIONING)] [outputtopology(\"point\")] [outputcontrolpoints(3)]
 [patchconstantfunc(\"constants\")] void main(InputPatch<Vertex, 3> i) {{}}"
         ),
-        Stage::Compute => "RWStructuredBuffer<Result> results;\n[numthreads(1, 1, 1)] void main(uint3 id : SV_GroupID) { results[id.x] = compute(id.xyzx); }".into(),
+        _ => "RWStructuredBuffer<Result> results;\n[numthreads(1, 1, 1)] void main(uint3 id : SV_GroupID) { results[id.x] = compute(id.xyzx); }".into(),
     }
 }
 

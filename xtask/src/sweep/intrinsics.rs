@@ -111,7 +111,10 @@ fn with_constants(code: &str, constants: [&str; 3]) -> String {
 pub(super) fn cases(oracle: &Oracle) -> Vec<Case> {
     let mut cases = Vec::new();
     // Heaps and addresses are no plain calls.
-    let names = Intrinsic::ALL.iter().filter(|it| oracle.has(it.since())).map(|intrinsic| intrinsic.name());
+    let names = Intrinsic::ALL
+        .iter()
+        .filter(|it| oracle.has(it.since()) && !it.is_of_pipelines())
+        .map(|intrinsic| intrinsic.name());
     for name in names.filter(|name| !name.contains([':', '['])) {
         for code in forms(name).iter().map(|form| form.replace('$', name)) {
             let home = oracle.profile(if code.contains("shared_") { Stage::Compute } else { Stage::Pixel });

@@ -59,7 +59,7 @@ pub(crate) fn write<'s>(out: &mut ChunkWriter<'_, 's>, interface: &'s Interface,
         Stage::Geometry => 0x4753,
         Stage::Hull => 0x4853,
         Stage::Domain => 0x4453,
-        Stage::Compute => 0x4353,
+        _ => 0x4353,
     };
     let version = Code::version(*profile);
     let target = kind << 16 | (version & 0xf0) << 4 | version & 15;

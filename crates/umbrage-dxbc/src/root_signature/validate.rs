@@ -136,7 +136,7 @@ impl RootSignature {
             Stage::Domain => (Visibility::Domain, RootFlags::DENY_DOMAIN_SHADER_ROOT_ACCESS),
             Stage::Geometry => (Visibility::Geometry, RootFlags::DENY_GEOMETRY_SHADER_ROOT_ACCESS),
             Stage::Pixel => (Visibility::Pixel, RootFlags::DENY_PIXEL_SHADER_ROOT_ACCESS),
-            Stage::Compute => (Visibility::All, RootFlags::empty()),
+            _ => (Visibility::All, RootFlags::empty()),
         };
         let mut bounds = self.bounds();
         bounds.retain(|bound| bound.is_seen_by(stage));

@@ -207,10 +207,11 @@ fn format_and_dimension(resource: &Resource) -> (&'static str, &'static str) {
         ResourceKind::RwStructured => ("struct", "r/w"),
         ResourceKind::Raw => ("byte", "r/o"),
         ResourceKind::RwRaw => ("byte", "r/w"),
+        ResourceKind::AccelerationStructure => ("i32", "ras"),
         ResourceKind::Append => ("struct", "append"),
         ResourceKind::Consume => ("struct", "consume"),
         ResourceKind::RwStructuredWithCounter => ("struct", "r/w+cnt"),
-        ResourceKind::Texture | ResourceKind::RwTexture => {
+        ResourceKind::Texture | ResourceKind::RwTexture | ResourceKind::Feedback => {
             (resource.texel.spelling(), resource.dimension.spelling())
         }
     }

@@ -3,7 +3,7 @@
 use super::module::{CONSTANTS, LlvmValue, signed};
 use super::stream::{Heading, StreamEntry};
 use super::{LlvmModule, LlvmTypeId, PoolRange, TypeShape, ValueForm};
-use crate::error::{Error, Result, corrupt};
+use crate::error::{Result, corrupt};
 
 /// What each takes as operands. They are values, unless this says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +15,12 @@ pub(crate) enum LlvmOpcode {
     Select,
     /// The aggregate. `code` is the member.
     Extract,
+    /// The vector and the index.
+    ExtractLane,
+    /// The vector, the number and the index.
+    InsertLane,
+    /// Two vectors, and a constant that picks from them.
+    Shuffle,
     /// Pairs of a block and a value, sorted.
     Phi,
     /// A type, and in a built body the constant 1.
@@ -30,6 +36,7 @@ pub(crate) enum LlvmOpcode {
     CompareExchange,
     /// The function and the arguments.
     Call,
+    /// Nothing, or the result.
     Return,
     Unreachable,
     /// A block; or two, and the condition.
@@ -43,7 +50,7 @@ pub(crate) struct LlvmInstruction {
     pub kind: LlvmOpcode,
     /// LLVM's number for the operation or the predicate. A built load or store has the code of its alignment.
     pub code: u8,
-    /// Its arithmetic may not be reordered.
+    /// Its arithmetic may not be reordered, or the resource that it addresses may differ between threads.
     pub is_precise: bool,
     pub ty: LlvmTypeId,
     /// The number of its result, if it has one.
@@ -102,22 +109,35 @@ impl RecordFields<'_> {
 }
 
 impl LlvmModule<'_> {
-    /// Reads a body, whose values then follow the module's own.
-    pub(crate) fn body(&mut self, index: u32) -> Result<LlvmBody> {
+    /// Reads the body of a function. Its arguments and then its other values follow the module's own.
+    pub(crate) fn body(&mut self, function: u32) -> Result<LlvmBody> {
         const ATTACHMENTS: u32 = 16;
         self.values.truncate(self.own_values);
+        let LlvmValue { ty, form: ValueForm::Function(Some(index)) } = self.values[function as usize] else {
+            return Err(self.error("a function has no code"));
+        };
+        self.values.extend(
+            self.types.function_parts(ty).iter().skip(1).map(|&ty| LlvmValue { ty, form: ValueForm::Result }),
+        );
         let (mut block, size) = (self.stream.enter(self.bodies[index as usize]), self.values.capacity());
         let (instructions, operands) = (Vec::with_capacity(size), Vec::with_capacity(4 * size));
         let mut body = LlvmBody { instructions, operands, starts: Vec::with_capacity(16) };
         body.starts.push(0);
-        let mut precise_kind = None;
+        let mut has_attachments = false;
         loop {
             match self.stream.next(&mut block)? {
                 StreamEntry::End => break,
                 StreamEntry::Block(heading) if heading.id == CONSTANTS => self.read_constants(heading)?,
-                StreamEntry::Block(heading) if heading.id == ATTACHMENTS && precise_kind.is_none() => {
-                    let kind = precise_kind.insert(self.metadata.kind(&mut self.stream, "dx.precise")?);
-                    kind.map_or(Ok(()), |kind| self.mark_precise(heading, kind, &mut body))?;
+                StreamEntry::Block(heading) if heading.id == ATTACHMENTS && !has_attachments => {
+                    // Only a library has globals that stand for resources.
+                    let names = ["dx.precise", "dx.nonuniform"]
+                        .into_iter()
+                        .take(1 + usize::from(self.globals.iter().any(|it| it.initialiser.is_none())));
+                    has_attachments = true;
+                    for name in names {
+                        let kind = self.metadata.kind(&mut self.stream, name)?;
+                        kind.map_or(Ok(()), |kind| self.mark_precise(heading, kind, &mut body))?;
+                    }
                 }
                 // The count of blocks, and lines of source.
                 StreamEntry::Block(_) | StreamEntry::Record(1 | 33 | 35) => {}
@@ -242,7 +262,12 @@ impl LlvmModule<'_> {
                 operands.push(fields.value());
                 (LlvmOpcode::CompareExchange, ty)
             }
-            10 => (LlvmOpcode::Return, void),
+            10 => {
+                if fields.left() > 0 {
+                    typed(&mut fields);
+                }
+                (LlvmOpcode::Return, void)
+            }
             15 => (LlvmOpcode::Unreachable, void),
             11 => {
                 operands.push(fields.next() as u32);
@@ -261,7 +286,22 @@ impl LlvmModule<'_> {
                 operands[start + 2..].as_chunks_mut::<2>().0.sort_unstable();
                 (LlvmOpcode::Switch, void)
             }
-            6..=8 => return Err(Error::unsupported(self.stream.place, "the vectors of model 6.9")),
+            6 => {
+                let ty = self.ty(typed(&mut fields))?;
+                typed(&mut fields);
+                (LlvmOpcode::ExtractLane, types[ty].leaf.into())
+            }
+            7 | 8 => {
+                let ((vector, ty), second, (last, last_ty)) =
+                    (fields.typed(), fields.value(), fields.typed());
+                operands.extend([vector, second, last]);
+                let picked = TypeShape::Vector(types[self.ty(last_ty)?].scalars, types[self.ty(ty)?].leaf);
+                if code == 7 {
+                    (LlvmOpcode::InsertLane, ty)
+                } else {
+                    (LlvmOpcode::Shuffle, types.find(picked).map_or(ty, u64::from))
+                }
+            }
             _ => {
                 return Err(corrupt(
                     self.stream.place,

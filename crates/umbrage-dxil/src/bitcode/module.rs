@@ -58,7 +58,7 @@ pub(crate) struct LlvmModule<'a> {
     pub attributes: Vec<[String; 2]>,
     pub(super) bodies: Vec<Heading>,
     /// How many values are the module's own.
-    pub(super) own_values: usize,
+    pub own_values: usize,
 }
 
 const ATTRIBUTE_GROUPS: u32 = 10;

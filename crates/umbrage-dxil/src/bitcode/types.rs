@@ -148,6 +148,16 @@ impl TypeTable {
         if let TypeShape::Function(signature) = self[id].shape { signature } else { PoolRange::default() }
     }
 
+    /// The same, as a list.
+    pub(crate) fn function_parts(&self, id: LlvmTypeId) -> &[LlvmTypeId] {
+        self.list(self.signature(id))
+    }
+
+    /// Among the first few thousand.
+    pub(super) fn find(&self, shape: TypeShape) -> Option<LlvmTypeId> {
+        (0..self.len().min(1 << 12)).find(|&id| self[id].shape == shape)
+    }
+
     /// Those of a struct.
     pub(crate) fn members(&self, id: LlvmTypeId) -> &[LlvmTypeId] {
         if let TypeShape::Struct { members, .. } = self[id].shape { self.list(members) } else { &[] }

@@ -1,12 +1,15 @@
 //! What the metadata says of a shader: its entry points, stage state, signatures and resources.
 
 pub(crate) mod buffers;
+mod library;
+mod nodes;
 pub(crate) mod resources;
 pub(crate) mod signatures;
 
 use umbrage_base::{Profile, Stage};
 use umbrage_interface::*;
 
+pub(crate) use self::library::{LibraryMetadata, describe_library};
 pub(crate) use self::resources::from_properties;
 pub(crate) use self::signatures::ElementRows;
 use crate::bitcode::{LlvmModule, MetadataNode, ValueForm};
@@ -19,10 +22,12 @@ pub(crate) struct ShaderMetadata {
     pub rows: [Vec<ElementRows>; 3],
     /// Where the resources of each class begin, and where the last end. The classes are in DXIL's order.
     pub first_resources: [u32; 5],
-    /// The bodies of the entry point, and of a hull shader's patch constant function.
-    pub bodies: [Option<u32>; 2],
+    /// The entry point, and a hull shader's patch constant function.
+    pub functions: [Option<u32>; 2],
     /// Whether 16-bit types have just 16 bits, and not at least that many.
     pub has_native_16_bits: bool,
+    /// What each of its parameters is.
+    pub parameters: Vec<RecordKind>,
 }
 
 pub(crate) fn program<'a>(chunks: &[Chunk<'a>]) -> Result<(Profile, Chunk<'a>)> {
@@ -37,23 +42,57 @@ pub(crate) fn add_reflection(chunks: &[Chunk], interface: &mut Interface) -> Res
     buffers::add(&LlvmModule::read_with_names(bitcode)?, interface)
 }
 
+/// That of a shader or a whole library, as far as it is known with no code read.
+pub(crate) fn interface(module: &LlvmModule, profile: Profile) -> Result<Interface> {
+    if profile.stage != Stage::Library {
+        return Ok(describe(module, profile)?.interface);
+    }
+    let LibraryMetadata { resources, exports, .. } = describe_library(module, profile)?;
+    Ok(Interface {
+        resources,
+        exports: exports.into_iter().map(|it| it.interface).collect(),
+        ..Interface::new(profile)
+    })
+}
+
 pub(crate) fn describe(module: &LlvmModule, profile: Profile) -> Result<ShaderMetadata> {
+    let entry = module.named("dx.entryPoints").at(0);
+    let mut shader = describe_entry(module, entry, entry.at(0), profile)?;
+    shader.first_resources = resources::read(module, entry.at(3), &mut shader.interface.resources)?;
+    Ok(shader)
+}
+
+/// All but the resources. A function that a library exports has no `entry`.
+fn describe_entry(
+    module: &LlvmModule,
+    entry: MetadataNode,
+    function: MetadataNode,
+    profile: Profile,
+) -> Result<ShaderMetadata> {
     const FLAGS: [(u32, ShaderFlags); 4] = [
         (0, ShaderFlags::SKIP_OPTIMISATION),
         (1, ShaderFlags::IEEE_STRICT),
         (3, ShaderFlags::EARLY_DEPTH_STENCIL),
         (8, ShaderFlags::ALL_RESOURCES_BOUND),
     ];
-    let (entry, mut interface) = (module.named("dx.entryPoints").at(0), Interface::new(profile));
-    let (properties, mut bodies) = (entry.at(4), [body(module, entry.at(0)), None]);
-    let flags = properties.tagged(0).bits().unwrap_or(0);
+    let (properties, mut interface) = (entry.at(4), Interface::new(profile));
+    let mut functions = [defined(module, function), None];
+    // In a library, the first entry has the flags of all.
+    let [first, own] =
+        [module.named("dx.entryPoints").at(0), entry].map(|it| it.at(4).tagged(0).bits().unwrap_or(0));
+    let flags = first & !(1 << FLAGS[2].0) | own;
     FLAGS.into_iter().for_each(|(bit, flag)| interface.flags.set(flag, flags >> bit & 1 != 0));
     interface.state =
         state(properties, profile.stage).ok_or_else(|| module.error("the stage's state is impossible"))?;
     if profile.stage == Stage::Hull {
-        bodies[1] = body(module, properties.tagged(3).at(0));
+        functions[1] = defined(module, properties.tagged(3).at(0));
     }
-    if bodies[usize::from(profile.stage == Stage::Hull)].is_none() {
+    if profile.stage == Stage::Node {
+        interface.node = Some(Box::new(
+            nodes::read(properties).ok_or_else(|| module.error("a node's launch is unknown"))?,
+        ));
+    }
+    if functions[usize::from(profile.stage == Stage::Hull)].is_none() {
         return Err(module.error("the entry point has no code"));
     }
     let has_native_16_bits = flags >> 23 & 1 != 0;
@@ -74,12 +113,21 @@ pub(crate) fn describe(module: &LlvmModule, profile: Profile) -> Result<ShaderMe
             _ => ShaderFlags::empty(),
         };
     }
-    let first_resources = resources::read(module, entry.at(3), &mut interface.resources)?;
-    Ok(ShaderMetadata { interface, rows, first_resources, bodies, has_native_16_bits })
+    let parameters = match profile.stage {
+        Stage::AnyHit | Stage::ClosestHit => {
+            vec![RecordKind::IncomingPayload, RecordKind::IncomingAttributes]
+        }
+        Stage::Miss => vec![RecordKind::IncomingPayload],
+        Stage::Callable => vec![RecordKind::IncomingCallableData],
+        _ => Vec::new(),
+    };
+    Ok(ShaderMetadata { interface, rows, first_resources: [0; 5], functions, has_native_16_bits, parameters })
 }
 
-fn body(module: &LlvmModule, function: MetadataNode) -> Option<u32> {
-    if let ValueForm::Function(body) = module.values[function.value()?.1 as usize].form { body } else { None }
+/// The function that a node names, if it has a body.
+fn defined(module: &LlvmModule, function: MetadataNode) -> Option<u32> {
+    let (_, value) = function.value()?;
+    matches!(module.values[value as usize].form, ValueForm::Function(Some(_))).then_some(value)
 }
 
 /// The variant that a number counts to, from 1.
@@ -87,12 +135,22 @@ fn counted<T: Copy>(all: &[T], number: u32) -> Option<T> {
     all.get((number as usize).wrapping_sub(1)).copied()
 }
 
+fn triple(list: MetadataNode) -> [u32; 3] {
+    [0, 1, 2].map(|axis| list.word(axis))
+}
+
 fn state(properties: MetadataNode, stage: Stage) -> Option<StageState> {
     let mut state = StageState::default();
     match stage {
-        Stage::Vertex | Stage::Pixel => {}
-        Stage::Compute => {
-            state.thread_group = [0, 1, 2].map(|axis| properties.tagged(4).word(axis));
+        Stage::Amplification => state.thread_group = triple(properties.tagged(10).at(0)),
+        Stage::Mesh => {
+            let mesh = properties.tagged(9);
+            (state.thread_group, state.output_vertices, state.output_primitives) =
+                (triple(mesh.at(0)), mesh.word(1), mesh.word(2));
+            state.mesh_topology = Some(counted(&MeshTopology::ALL[1..], mesh.word(3))?);
+        }
+        Stage::Compute | Stage::Node => {
+            state.thread_group = triple(properties.tagged(4));
             state.wave_size =
                 [11, 23].into_iter().map(|tag| properties.tagged(tag).word(0)).find(|&size| size != 0);
         }
@@ -125,6 +183,7 @@ fn state(properties: MetadataNode, stage: Stage) -> Option<StageState> {
             state.tessellator_output = Some(counted(TessellatorOutput::ALL, output)?);
             state.max_tessellation_factor = Some(f32::from_bits(factor)).filter(|&factor| factor != 64.0);
         }
+        _ => {}
     }
     Some(state)
 }

@@ -21,6 +21,9 @@ pub(crate) const STRUCTURED: u32 = 12;
 pub(crate) const CONSTANT_BUFFER: u32 = 13;
 pub(crate) const SAMPLER: u32 = 14;
 pub(crate) const TEXTURE_BUFFER: u32 = 15;
+pub(crate) const ACCELERATION_STRUCTURE: u32 = 16;
+pub(crate) const FEEDBACK: u32 = 17;
+pub(crate) const FEEDBACK_ARRAY: u32 = 18;
 
 #[derive(Default)]
 struct ResourceBits {
@@ -73,8 +76,12 @@ fn resource(kind: u32, bits: ResourceBits, detail: u32, offset: usize) -> Result
             ResourceKind::Sampler
         }
         TEXTURE_BUFFER if !is_uav => ResourceKind::TextureBuffer,
-        16 => return Err(Error::unsupported(offset, "an acceleration structure, which is for ray tracing")),
-        17 | 18 => return Err(Error::unsupported(offset, "sampler feedback")),
+        ACCELERATION_STRUCTURE if !is_uav => ResourceKind::AccelerationStructure,
+        FEEDBACK | FEEDBACK_ARRAY if is_uav => {
+            resource.dimension = if kind == FEEDBACK { D2 } else { D2Array };
+            resource.flags.set(ResourceFlags::MIP_REGIONS, detail != 0);
+            ResourceKind::Feedback
+        }
         _ => return Err(corrupt(offset, "a resource has an impossible kind or size")),
     };
     Ok(resource)
@@ -109,7 +116,11 @@ pub(super) fn read(
     for class in 0..4 {
         for node in lists.at(class).iter() {
             let ([kind, seventh], tags) = ([6, 7].map(|at| node.word(at)), node.at(8 + 2 * class));
-            let detail = || tags.tagged((kind == STRUCTURED).into()).bits().unwrap_or(0) as u32;
+            let detail = || {
+                tags.tagged(if kind >= FEEDBACK { 2 } else { (kind == STRUCTURED).into() })
+                    .bits()
+                    .unwrap_or(0) as u32
+            };
             let mut resource = match class {
                 0 | 1 if matches!(kind, CONSTANT_BUFFER | SAMPLER) => {
                     return Err(module.error("a resource is in the wrong list"));
@@ -140,7 +151,35 @@ pub(super) fn read(
         }
         firsts[class + 1] = resources.len() as u32;
     }
+    if resources.iter().any(|it| it.register == u32::MAX) {
+        place_unbound(resources);
+    }
     Ok(firsts)
+}
+
+/// A library leaves some registers to the linker. Each such resource takes the first that are free, as in a lone shader.
+fn place_unbound(resources: &mut [Resource]) {
+    let mut gaps = rustc_hash::FxHashMap::default();
+    for is_unbound in [false, true] {
+        for it in resources.iter_mut().filter(|it| (it.register == u32::MAX) == is_unbound) {
+            if it.space == u32::MAX {
+                it.space = 0;
+            }
+            let gaps = gaps.entry((it.kind.class(), it.space)).or_insert_with(|| vec![[0, u32::MAX]]);
+            let end = |first: u32| if it.count == 0 { u32::MAX } else { first.saturating_add(it.count) };
+            let fits =
+                |&[first, last]: &[u32; 2]| if is_unbound { end(first) <= last } else { it.register < last };
+            let Some(at) = gaps.iter().position(fits) else { continue };
+            let [first, last] = gaps[at];
+            let register = if is_unbound { first } else { it.register };
+            gaps.splice(
+                at..=at,
+                [[first, register], [end(register), last]].into_iter().filter(|gap| gap[0] < gap[1]),
+            );
+            it.register = register;
+            it.flags.set(ResourceFlags::UNBOUND, is_unbound);
+        }
+    }
 }
 
 /// The words of the texel that a texture's class starts with.

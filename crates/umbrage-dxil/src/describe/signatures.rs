@@ -56,6 +56,8 @@ system_values! {
     TriangleInsideFactor "SV_InsideTessFactor" 26 14;
     Barycentrics "SV_Barycentrics" 28 23;
     ShadingRate "SV_ShadingRate" 29 24;
+
+    CullPrimitive "SV_CullPrimitive" 30 25;
 }
 
 /// By DXIL's numbers, of which 0 says that there is no mode.

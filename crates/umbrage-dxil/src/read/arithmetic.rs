@@ -148,6 +148,15 @@ impl DxilReader<'_> {
                 Ok(Held::Pointer(Pointer { offset: 0, index: self.op(Op::Select, &operands), ..first }))
             }
             TypeShape::Struct { .. } => Err(self.unsupported("a choice between handles or structs")),
+            TypeShape::Vector(..) => {
+                let (mut lanes, others) =
+                    (self.numbers(operands[1])?, self.numbers_as(operands[2], instruction.ty)?);
+                lanes
+                    .iter_mut()
+                    .zip(others)
+                    .for_each(|(lane, other)| *lane = self.op(Op::Select, &[condition, *lane, other]));
+                Ok(self.held_as(instruction.ty, &lanes))
+            }
             _ => {
                 let first = self.number(operands[1])?;
                 let second = self.typed(operands[2], first.scalar)?;
@@ -158,7 +167,7 @@ impl DxilReader<'_> {
 
     pub(super) fn cast(&mut self, instruction: &LlvmInstruction, value: u32) -> Result<Held> {
         if let TypeShape::Pointer(..) = self.module.types[instruction.ty].shape {
-            return self.pointer(value).map(Held::Pointer);
+            return self.place_of(value);
         }
         let (number, from, to) = (self.number(value)?, self.type_of(value)?, self.numeric(instruction.ty)?);
         let is_signed = matches!(instruction.code, 2 | 4 | 6);

@@ -6,6 +6,7 @@ use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, Type};
 use super::DxilReader;
 use super::handles::BoundHandle;
 use super::values::{Held, NumericType, SIGNED, lane};
+use super::vectors::Numbers;
 use crate::bitcode::{LlvmInstruction, ValueForm};
 use crate::error::Result;
 use crate::opcodes::DxilOpcode;
@@ -22,7 +23,7 @@ fn is_buffer(bound: BoundHandle) -> bool {
 
 impl DxilReader<'_> {
     /// The bytes that a number takes in a buffer. One of minimum precision takes a word.
-    fn bytes(&self, numeric: NumericType) -> u32 {
+    pub(super) fn bytes(&self, numeric: NumericType) -> u32 {
         match numeric.bits {
             16 if self.shader.description.has_native_16_bits => 2,
             64 => 8,
@@ -116,8 +117,8 @@ impl DxilReader<'_> {
     }
 
     /// The operands that name some bytes past an address.
-    fn past(&mut self, buffer: BoundHandle, [element, offset]: [Operand; 2], bytes: u32) -> [Operand; 3] {
-        [buffer.handle, element, if bytes == 0 { offset } else { self.with(Op::IAdd, offset, bytes.into()) }]
+    fn past(&mut self, handle: Operand, [element, offset]: [Operand; 2], bytes: u32) -> [Operand; 3] {
+        [handle, element, if bytes == 0 { offset } else { self.with(Op::IAdd, offset, bytes.into()) }]
     }
 
     fn check_stride(&self, buffer: BoundHandle, size: u32) -> Result<()> {
@@ -141,8 +142,10 @@ impl DxilReader<'_> {
             (wanted.trailing_zeros(), wanted.ilog2() + 1, if size == 2 { 1 } else { 16 / size });
         let mut loads = [Operand::NONE; 4];
         for (load, start) in loads.iter_mut().zip((first..end).step_by(at_once as usize)) {
-            let (operands, words) =
-                (self.past(buffer, address, start * size), ((end - start).min(at_once) * size).div_ceil(4));
+            let (operands, words) = (
+                self.past(buffer.handle, address, start * size),
+                ((end - start).min(at_once) * size).div_ceil(4),
+            );
             let op = if size == 2 { Op::LoadShort } else { Op::LoadBuffer };
             *load = self.emit(op, self.row_scalar(numeric).vector(words as usize), 0, &operands);
         }
@@ -166,23 +169,47 @@ impl DxilReader<'_> {
             return self.store_texel(arguments[0], &arguments[1..2], &arguments[3..7]);
         }
         let (address, numeric) = (self.address(buffer, &arguments[1..])?, self.type_of(arguments[3])?);
-        let (size, scalar) = (self.bytes(numeric), self.row_scalar(numeric));
-        self.check_stride(buffer, size)?;
-        let mut words = smallvec::SmallVec::<[Operand; 8]>::new();
-        for &value in &arguments[3..3 + self.literal(arguments[7])?.trailing_ones().min(4) as usize] {
-            let number = self.typed(value, numeric.scalar)?;
+        self.check_stride(buffer, self.bytes(numeric))?;
+        let values = &arguments[3..3 + self.literal(arguments[7])?.trailing_ones().min(4) as usize];
+        let numbers: Numbers =
+            values.iter().map(|&value| self.typed(value, numeric.scalar)).collect::<Result<_>>()?;
+        self.store_numbers([buffer.handle, address[0], address[1]], &numbers, numeric).map(|()| Held::Nothing)
+    }
+
+    /// One number, from a handle, an element and a byte offset.
+    pub(super) fn load_number(&mut self, address: [Operand; 3], numeric: NumericType) -> Result<Operand> {
+        let size = self.bytes(numeric);
+        let load = self.emit(
+            if size == 2 { Op::LoadShort } else { Op::LoadBuffer },
+            self.row_scalar(numeric).vector(size.div_ceil(4) as usize),
+            0,
+            &address,
+        );
+        if size == 2 { self.reinterpreted(load, SHORT, numeric) } else { self.unpacked(load, 0, numeric) }
+    }
+
+    pub(super) fn store_numbers(
+        &mut self,
+        [handle, element, offset]: [Operand; 3],
+        numbers: &[Operand],
+        numeric: NumericType,
+    ) -> Result<()> {
+        let (size, scalar, mut words) =
+            (self.bytes(numeric), self.row_scalar(numeric), smallvec::SmallVec::<[Operand; 8]>::new());
+        for &number in numbers {
             match size {
                 2 => words.push(self.reinterpreted(number, numeric, SHORT)?),
-                4 => words.push(self.write_word(value, scalar, SIGNED)?),
+                4 => words.push(self.word_of(number, numeric, scalar, SIGNED)?),
                 _ => words.extend(self.builder.split_words(number)),
             }
         }
         let (op, at_once, step) = if size == 2 { (Op::StoreShort, 1, 2) } else { (Op::StoreBuffer, 4, 16) };
         for (bytes, words) in (0..).step_by(step).zip(words.chunks(at_once)) {
-            let ([handle, element, offset], data) = (self.past(buffer, address, bytes), self.compose(words));
+            let ([handle, element, offset], data) =
+                (self.past(handle, [element, offset], bytes), self.compose(words));
             self.effect(op, 0, &[handle, element, offset, data]);
         }
-        Ok(Held::Nothing)
+        Ok(())
     }
 
     pub(super) fn update_counter(&mut self, arguments: &[u32]) -> Result<Operand> {
@@ -198,7 +225,9 @@ impl DxilReader<'_> {
 
     pub(super) fn resource_atomic(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
         let (uav, value) = (
-            self.bound(arguments[0], |it| is_uav(it) && !it.dimension.is_cube())?,
+            self.bound(arguments[0], |it| {
+                is_uav(it) && !it.dimension.is_cube() && it.kind != ResourceKind::Feedback
+            })?,
             self.number(arguments[5])?,
         );
         let (op, coordinates, expected) = match opcode {

@@ -22,7 +22,9 @@ impl DxilReader<'_> {
             | EvalSampleIndex
             | EvalCentroid
             | AttributeAtVertex => self.load_varying(call, opcode, arguments)?,
-            StoreOutput | StorePatchConstant => return self.store_varying(opcode, arguments),
+            StoreOutput | StorePatchConstant | StoreVertexOutput | StorePrimitiveOutput => {
+                return self.store_varying(opcode, arguments);
+            }
             SampleIndex
             | Coverage
             | InnerCoverage
@@ -65,7 +67,11 @@ impl DxilReader<'_> {
             IMul | UMul | UDiv | UAddc | USubb | SplitDouble | Unpack4x8 | CycleCounterLegacy => {
                 return self.several_results(call, opcode, arguments);
             }
-            CreateHandle | CreateHandleFromBinding | CreateHandleFromHeap | AnnotateHandle => {
+            CreateHandle
+            | CreateHandleForLib
+            | CreateHandleFromBinding
+            | CreateHandleFromHeap
+            | AnnotateHandle => {
                 return self.create_handle(opcode, arguments);
             }
             CBufferLoadLegacy => return self.load_uniform_row(call, arguments),
@@ -91,7 +97,8 @@ impl DxilReader<'_> {
             }
             BarrierByMemoryType | BarrierByMemoryHandle => {
                 let memory = if opcode == BarrierByMemoryType { self.literal(arguments[0])? } else { 1 };
-                let barrier = umbrage_vsir::Barrier::of_flags(memory, self.literal(arguments[1])?);
+                let barrier =
+                    umbrage_vsir::Barrier::of_flags(memory, self.literal(arguments[1])?, self.stage());
                 return Ok(self.effect(Op::Barrier, barrier.bits(), &[]));
             }
             GetDimensions => return self.dimensions(call, arguments),
@@ -125,12 +132,22 @@ impl DxilReader<'_> {
             | WaveMultiPrefixOp
             | WaveMultiPrefixBitCount
             | IsHelperLane => self.wave(opcode, arguments)?,
+            WriteSamplerFeedback
+            | WriteSamplerFeedbackBias
+            | WriteSamplerFeedbackLevel
+            | WriteSamplerFeedbackGrad => return self.write_feedback(opcode, arguments),
+            _ if (AllocateNodeOutputRecords as u32..=GetRemainingRecursionLevels as u32)
+                .contains(&(opcode as u32)) =>
+            {
+                return self.node_operation(call, opcode, arguments);
+            }
+            _ => return self.pipeline_operation(call, opcode, arguments),
         }))
     }
 
     /// `None` for a call of what only marks lifetimes or variables for a debugger. Those are told by their types, so
     /// that no names need be read.
-    fn operation<'o>(
+    pub(super) fn operation<'o>(
         &self,
         call: &LlvmInstruction,
         operands: &'o [u32],

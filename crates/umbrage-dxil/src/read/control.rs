@@ -6,6 +6,7 @@ use umbrage_vsir::{Op, Operand, Results, Scalar, Type};
 use super::DxilReader;
 use super::memory::Pointer;
 use super::values::{Held, UNSIGNED};
+use super::vectors::Numbers;
 use crate::bitcode::{LlvmInstruction, LlvmOpcode, TypeShape};
 use crate::error::Result;
 
@@ -50,10 +51,6 @@ impl DxilReader<'_> {
         Ok(())
     }
 
-    fn is_pointer(&self, phi: &LlvmInstruction) -> bool {
-        matches!(self.module.types[phi.ty].shape, TypeShape::Pointer(..))
-    }
-
     /// A pointer's `param` is its index. The first jump to it has said what it points into.
     fn phi(&mut self, phi: &LlvmInstruction) -> Result<()> {
         self.offset = phi.offset as usize;
@@ -63,28 +60,37 @@ impl DxilReader<'_> {
                 index: self.builder.param(Type::INT, Default::default()),
                 ..pointer
             }),
-            _ => Held::Number(self.builder.param(self.numeric(phi.ty)?.scalar.vector(1), Default::default())),
+            _ => {
+                let (numeric, count) = self.shape_of(phi.ty)?;
+                let lanes = Numbers::from_iter(
+                    (0..count).map(|_| self.builder.param(numeric.scalar.vector(1), Default::default())),
+                );
+                self.held_as(phi.ty, &lanes)
+            }
         };
         Ok(())
     }
 
-    fn argument(&mut self, phi: &LlvmInstruction, from: u32) -> Result<Operand> {
+    fn argument(&mut self, phi: &LlvmInstruction, from: u32, arguments: &mut Results) -> Result<()> {
         let pairs = phi.operands.of(&self.body.operands).as_chunks().0;
         let found = pairs.binary_search_by_key(&from, |&[block, _]| block);
         let [_, value] =
             pairs[found.map_err(|_| self.error("a phi has no value for a block that leads to it"))?];
-        if let TypeShape::Struct { .. } = self.module.types[phi.ty].shape {
-            return Err(self.unsupported("a choice between handles or structs"));
-        }
-        if !self.is_pointer(phi) {
-            return self.typed(value, self.numeric(phi.ty)?.scalar);
+        match self.module.types[phi.ty].shape {
+            TypeShape::Struct { .. } => return Err(self.unsupported("a choice between handles or structs")),
+            TypeShape::Vector(..) => {
+                return self.numbers_as(value, phi.ty).map(|lanes| arguments.extend(lanes));
+            }
+            TypeShape::Pointer(..) => {}
+            _ => return self.typed(value, self.numeric(phi.ty)?.scalar).map(|number| arguments.push(number)),
         }
         let pointer = self.pointer(value)?;
         match self.held[phi.value as usize] {
             Held::Pointer(earlier) => self.check_same_memory(earlier, pointer)?,
             _ => self.held[phi.value as usize] = Held::Pointer(pointer),
         }
-        Ok(self.index(pointer))
+        arguments.push(self.index(pointer));
+        Ok(())
     }
 
     fn arguments(&mut self, walk: &mut BlockWalk, from: u32, to: u32) -> Result<Results> {
@@ -98,7 +104,7 @@ impl DxilReader<'_> {
         let (phis, mut arguments) = (phis(self.body.block(to as usize)), Results::new());
         self.spend(phis.len())?;
         for phi in phis {
-            arguments.push(self.argument(phi, from)?);
+            self.argument(phi, from, &mut arguments)?;
         }
         Ok(arguments)
     }
@@ -122,6 +128,10 @@ impl DxilReader<'_> {
                     edges.extend((run[0][0] != default).then_some((test, run[0][0])));
                 }
                 edges.push((SmallVec::new(), default));
+            }
+            (LlvmOpcode::Return, &[result]) => {
+                self.store_result(result)?;
+                self.builder.ret();
             }
             _ => self.builder.ret(),
         }

@@ -5,7 +5,7 @@ use umbrage_vsir::{Flags, Inst, Op, Operand, Scalar, Type};
 
 use super::DxilReader;
 use super::values::Held;
-use crate::bitcode::ValueForm;
+use crate::bitcode::{LlvmTypeId, TypeShape, ValueForm};
 use crate::describe::from_properties;
 use crate::error::Result;
 use crate::opcodes::DxilOpcode;
@@ -50,6 +50,10 @@ impl DxilReader<'_> {
         if opcode == DxilOpcode::AnnotateHandle {
             return self.annotate(arguments[0], arguments[1]);
         }
+        if opcode == DxilOpcode::CreateHandleForLib {
+            let held = self.held.get(arguments[0] as usize).filter(|held| matches!(held, Held::Handle(_)));
+            return held.copied().ok_or_else(|| self.error("a handle names no resource"));
+        }
         let is_non_uniform = self.literal(arguments[arguments.len() - 1])? != 0;
         let resource = match opcode {
             DxilOpcode::CreateHandleFromHeap => {
@@ -76,6 +80,35 @@ impl DxilReader<'_> {
             }
         };
         Ok(Held::Handle(DxilHandle { resource, index, is_non_uniform }))
+    }
+
+    /// What a global of a library stands for, if that is a resource.
+    pub(super) fn resource_global(&mut self, value: u32) -> Option<Held> {
+        let resource = *self.shader.resource_globals.get(&value)?;
+        let is_array = self.shader.description.interface.resources[resource as usize].count != 1;
+        let index = if is_array { self.builder.int(0) } else { Operand::NONE };
+        Some(Held::Handle(DxilHandle { resource, index, is_non_uniform: false }))
+    }
+
+    /// An address in an array of resources, which may have several dimensions.
+    pub(super) fn resource_element(
+        &mut self,
+        mut handle: DxilHandle,
+        mut ty: LlvmTypeId,
+        indices: impl Iterator<Item = u32>,
+    ) -> Result<Held> {
+        let types = &self.module.types;
+        for index in indices.skip(1).take(if handle.index.is_none() { 0 } else { usize::MAX }) {
+            let TypeShape::Array(_, of) = types[ty].shape else {
+                return Err(self.error("an address goes into a resource"));
+            };
+            let stride = types[of].scalars / types[types.innermost(of)].scalars.max(1);
+            let index = self.subscript(index)?;
+            let scaled = self.builder.with_int(Op::IMul, index, stride.max(1));
+            (ty, handle.index) = (of, self.builder.op(Op::IAdd, &[scaled, handle.index]));
+            handle.is_non_uniform |= self.flags.contains(Flags::PRECISE);
+        }
+        Ok(Held::Handle(handle))
     }
 
     fn bound_at(&mut self, [register, _, space, class]: [u32; 4]) -> Option<u32> {

@@ -6,10 +6,11 @@ use umbrage_vsir::{AtomicOp, Inst, Op, Operand, Scalar, SharedMemory, Type, Vari
 
 use super::DxilReader;
 use super::values::{Held, NumericType, SIGNED, UNSIGNED, lane, widened};
+use super::vectors::Numbers;
 use crate::bitcode::{LlvmInstruction, LlvmOpcode, LlvmTypeId, TypeShape, ValueForm};
 use crate::error::Result;
 
-const SHARED_SPACE: u32 = 3;
+pub(super) const SHARED_SPACE: u32 = 3;
 /// Constant expressions inside each other.
 const NESTING: usize = 64;
 
@@ -40,6 +41,10 @@ impl DxilReader<'_> {
             else {
                 continue;
             };
+            // A library lists the functions that set its statics, which its shaders have inlined.
+            if module.names.get(&value).is_some_and(|name| name.starts_with("llvm.")) {
+                continue;
+            }
             let Pointer { memory, kept, .. } = self.pointer(value)?;
             for (row, bits) in (0..).zip(self.contents(initialiser, global.ty, kept)?) {
                 let data = self.builder.splat(kept.scalar.vector(1), bits);
@@ -109,35 +114,69 @@ impl DxilReader<'_> {
     }
 
     pub(super) fn pointer(&mut self, value: u32) -> Result<Pointer> {
-        match self.held.get(value as usize) {
-            Some(&Held::Pointer(pointer)) => Ok(pointer),
-            _ => self.constant_pointer(value, 0),
+        match self.place_of(value)? {
+            Held::Pointer(pointer) => Ok(pointer),
+            _ => Err(self.unsupported("a choice between addresses in a payload, or between resources")),
         }
     }
 
-    fn constant_pointer(&mut self, value: u32, depth: usize) -> Result<Pointer> {
+    /// An address: a pointer, a place in a record, or in a library a resource.
+    pub(super) fn place_of(&mut self, value: u32) -> Result<Held> {
+        self.nested_place(value, 0)
+    }
+
+    fn nested_place(&mut self, value: u32, depth: usize) -> Result<Held> {
         let module = self.module;
-        let pointer =
+        let place =
             match module.values.get(value as usize).filter(|_| depth < NESTING).map(|value| value.form) {
-                Some(_) if let Held::Pointer(pointer) = self.held[value as usize] => pointer,
+                Some(_)
+                    if let held @ (Held::Pointer(_) | Held::InRecord(_) | Held::Handle(_)) =
+                        self.held[value as usize] =>
+                {
+                    return Ok(held);
+                }
+                Some(ValueForm::Global(_)) if let Some(handle) = self.resource_global(value) => handle,
                 Some(ValueForm::Global(index)) => {
                     let global = module.globals[index as usize];
-                    self.allocate(
+                    Held::Pointer(self.allocate(
                         global.ty,
                         global.space == SHARED_SPACE,
                         global.initialiser.filter(|_| global.is_constant),
-                    )?
+                    )?)
                 }
-                Some(ValueForm::Cast(from)) => self.constant_pointer(from, depth + 1)?,
+                Some(ValueForm::Cast(from)) => self.nested_place(from, depth + 1)?,
                 Some(ValueForm::Element(ty, operands)) => {
                     let operands = operands.of(&module.words);
-                    let base = self.constant_pointer(operands[0] as u32, depth + 1)?;
-                    self.element(base, ty, operands[1..].iter().map(|&index| index as u32))?
+                    let base = self.nested_place(operands[0] as u32, depth + 1)?;
+                    self.place_within(base, ty, operands[1..].iter().map(|&index| index as u32))?
                 }
                 _ => return Err(self.error("an operand must be an address")),
             };
-        self.held[value as usize] = Held::Pointer(pointer);
-        Ok(pointer)
+        self.held[value as usize] = place;
+        Ok(place)
+    }
+
+    fn place_within(
+        &mut self,
+        base: Held,
+        ty: LlvmTypeId,
+        indices: impl Iterator<Item = u32>,
+    ) -> Result<Held> {
+        match base {
+            Held::Pointer(pointer) => self.element(pointer, ty, indices).map(Held::Pointer),
+            Held::InRecord(place) => self.record_member(place, ty, indices),
+            Held::Handle(handle) => self.resource_element(handle, ty, indices),
+            _ => Err(self.error("an operand must be an address")),
+        }
+    }
+
+    /// An index of an address as an int.
+    pub(super) fn subscript(&mut self, index: u32) -> Result<Operand> {
+        let (number, numeric) = (self.number(index)?, self.type_of(index)?);
+        if number.scalar.is_real() {
+            return Err(self.error("an index is no integer"));
+        }
+        Ok(self.resized(number, numeric, NumericType::INT, SIGNED))
     }
 
     fn element(
@@ -170,11 +209,7 @@ impl DxilReader<'_> {
                 pointer.offset = pointer.offset.wrapping_add((known as u32).wrapping_mul(size));
                 continue;
             }
-            let number = self.number(index)?;
-            if number.scalar.is_real() {
-                return Err(self.error("an index is no integer"));
-            }
-            let mut scaled = self.resized(number, numeric, NumericType::INT, SIGNED);
+            let mut scaled = self.subscript(index)?;
             if size != 1 {
                 scaled = self.with(Op::IMul, scaled, size.into());
             }
@@ -205,18 +240,76 @@ impl DxilReader<'_> {
 
     pub(super) fn access_memory(&mut self, instruction: &LlvmInstruction, operands: &[u32]) -> Result<Held> {
         if instruction.kind == LlvmOpcode::Allocate {
+            if let Some(&record @ Held::InRecord(_)) = self.held.get(instruction.value as usize) {
+                return Ok(record);
+            }
             let (is_shared, table) = (false, None);
             return self.allocate(operands[0], is_shared, table).map(Held::Pointer);
         }
-        let pointer = self.pointer(operands[usize::from(instruction.kind == LlvmOpcode::Element)])?;
-        match instruction.kind {
-            LlvmOpcode::Element => {
-                self.element(pointer, operands[0], operands[2..].iter().copied()).map(Held::Pointer)
+        let place = self.place_of(operands[usize::from(instruction.kind == LlvmOpcode::Element)])?;
+        let is_vector = |ty: LlvmTypeId| matches!(self.module.types[ty].shape, TypeShape::Vector(..));
+        match (instruction.kind, place) {
+            (LlvmOpcode::Element, _) => self.place_within(place, operands[0], operands[2..].iter().copied()),
+            (LlvmOpcode::Load, Held::Handle(_)) => Ok(place),
+            (LlvmOpcode::Load, Held::Pointer(pointer)) if !is_vector(instruction.ty) => {
+                self.load(pointer, self.numeric(instruction.ty)?).map(Held::Number)
             }
-            LlvmOpcode::Load => self.load(pointer, self.numeric(instruction.ty)?).map(Held::Number),
-            LlvmOpcode::Store => self.store(pointer, operands[1]),
-            _ => self.atomic(instruction, pointer, &operands[1..]),
+            (LlvmOpcode::Load, _) => self.load_all(place, instruction.ty),
+            (LlvmOpcode::Store, _) => self.store_all(place, operands[1]).map(|()| Held::Nothing),
+            _ => self.atomic(instruction, place, &operands[1..]),
         }
+    }
+
+    /// The number that is `nth` of those from an address, and lies so many bytes after it.
+    pub(super) fn load_after(
+        &mut self,
+        place: Held,
+        (nth, bytes): (u32, u32),
+        numeric: NumericType,
+    ) -> Result<Operand> {
+        match place {
+            Held::Pointer(pointer) => {
+                self.load(Pointer { offset: pointer.offset.wrapping_add(nth), ..pointer }, numeric)
+            }
+            _ => {
+                let address = self.record_address(place, bytes)?;
+                self.load_number(address, numeric)
+            }
+        }
+    }
+
+    pub(super) fn store_after(
+        &mut self,
+        place: Held,
+        (nth, bytes): (u32, u32),
+        number: Operand,
+        numeric: NumericType,
+    ) -> Result<()> {
+        match place {
+            Held::Pointer(pointer) => self
+                .store(Pointer { offset: pointer.offset.wrapping_add(nth), ..pointer }, number, numeric)
+                .map(drop),
+            _ => {
+                let address = self.record_address(place, bytes)?;
+                self.store_numbers(address, &[number], numeric)
+            }
+        }
+    }
+
+    /// Loads a number or a vector.
+    pub(super) fn load_all(&mut self, place: Held, ty: LlvmTypeId) -> Result<Held> {
+        let (numeric, count) = self.shape_of(ty)?;
+        let lanes = (0..count)
+            .map(|nth| self.load_after(place, (nth, nth * self.bytes(numeric)), numeric))
+            .collect::<Result<Numbers>>()?;
+        Ok(self.held_as(ty, &lanes))
+    }
+
+    pub(super) fn store_all(&mut self, place: Held, value: u32) -> Result<()> {
+        let (numeric, _) = self.shape_of(self.llvm_type(value))?;
+        (0..).zip(self.numbers(value)?).try_for_each(|(nth, number)| {
+            self.store_after(place, (nth, nth * self.bytes(numeric)), number, numeric)
+        })
     }
 
     /// The handle, the element and the byte offset.
@@ -267,9 +360,9 @@ impl DxilReader<'_> {
         self.recast(number, kept, wanted)
     }
 
-    fn store(&mut self, pointer: Pointer, value: u32) -> Result<Held> {
-        let (Pointer { memory, kept, offset, index, .. }, number) = (pointer, self.number(value)?);
-        let number = self.recast(number, self.type_of(value)?, kept)?;
+    fn store(&mut self, pointer: Pointer, number: Operand, numeric: NumericType) -> Result<Held> {
+        let Pointer { memory, kept, offset, index, .. } = pointer;
+        let number = self.recast(number, numeric, kept)?;
         if pointer.is_shared {
             let data = match kept.scalar {
                 Scalar::Double => {
@@ -290,7 +383,7 @@ impl DxilReader<'_> {
         Ok(Held::Nothing)
     }
 
-    fn atomic(&mut self, instruction: &LlvmInstruction, pointer: Pointer, values: &[u32]) -> Result<Held> {
+    fn atomic(&mut self, instruction: &LlvmInstruction, place: Held, values: &[u32]) -> Result<Held> {
         use AtomicOp::*;
         const OPS: [Option<AtomicOp>; 11] = [
             Some(Exchange),
@@ -313,9 +406,13 @@ impl DxilReader<'_> {
         } else {
             OPS.get(usize::from(instruction.code)).copied().flatten()
         };
-        let fits = numeric == NumericType::INT && pointer.kept.bits == 32
-            || numeric == pointer.kept && numeric.scalar == Scalar::Long;
-        let Some(op) = op.filter(|_| pointer.is_shared && fits) else {
+        let (address, kept) = match place {
+            Held::Pointer(pointer) => (pointer.is_shared.then(|| self.shared_address(pointer)), pointer.kept),
+            _ => (Some(self.record_address(place, 0)?), numeric),
+        };
+        let fits = numeric == NumericType::INT && kept.bits == 32
+            || numeric == kept && numeric.scalar == Scalar::Long;
+        let Some((op, [handle, element, offset])) = op.zip(address).filter(|_| fits) else {
             return Err(
                 self.error("an atomic operation is unknown, or is not on an integer in shared memory")
             );
@@ -325,7 +422,6 @@ impl DxilReader<'_> {
             value = self.op(Op::INeg, &[value]);
         }
         let expected = if compares { self.typed(values[0], numeric.scalar)? } else { Operand::NONE };
-        let [handle, element, offset] = self.shared_address(pointer);
         let old = self.emit(Op::Atomic, value.ty(), op as u32, &[handle, element, offset, value, expected]);
         if !compares {
             return Ok(Held::Number(old));

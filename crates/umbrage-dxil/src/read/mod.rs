@@ -11,16 +11,20 @@ mod functions;
 mod handles;
 mod integers;
 mod memory;
+mod nodes;
+mod rays;
+mod records;
 mod textures;
 mod values;
 mod varyings;
+mod vectors;
 mod waves;
 
 use rustc_hash::FxHashMap;
 use umbrage_base::Stage;
-use umbrage_interface::{RegisterClass, ShaderFlags};
+use umbrage_interface::{Interface, RegisterClass, ShaderFlags};
 use umbrage_vsir::{
-    Builder, Capabilities, Flags, Function, Operand, Program, Role, SharedMemory, graph, passes,
+    Builder, Capabilities, Flags, Function, Library, Operand, Program, Role, SharedMemory, graph, passes,
 };
 
 use self::values::Held;
@@ -41,21 +45,15 @@ pub struct Options {
 /// What jumps, indexed signatures and initial values may add to a function.
 const EXPANSION: usize = 1 << 20;
 
-/// Translates a shader of one of the six classic stages to VSIR, in the form that back ends take.
+/// Translates one shader to VSIR, in the form that back ends take.
 pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program, Error> {
     let (profile, bitcode) = describe::program(chunks)?;
-    let mut module = LlvmModule::read(bitcode)?;
-    let description = describe::describe(&module, profile)?;
-    let roles = if profile.stage == Stage::Hull { [Role::ControlPoint, Role::Fork] } else { [Role::Main; 2] };
-    let mut shader =
-        TranslatedShader { description, shared: Vec::new(), ranges: FxHashMap::default(), options: *options };
-    let mut functions = Vec::with_capacity(1);
-    for (role, body) in roles.into_iter().zip(shader.description.bodies) {
-        if let Some(body) = body {
-            let body = module.body(body)?;
-            functions.push(DxilReader::new(&module, &body, &mut shader, role).function()?);
-        }
+    if profile.stage == Stage::Library {
+        return Err(Error::unsupported(bitcode.offset, "a library in the place of one shader"));
     }
+    let mut module = LlvmModule::read(bitcode)?;
+    let mut shader = TranslatedShader::new(describe::describe(&module, profile)?, &[], options);
+    let functions = shader.functions(&mut module)?;
     let mut program = Program::new(Box::new(shader.description.interface), functions, shader.shared);
     if options.with_reflection {
         describe::add_reflection(chunks, &mut program.interface)?;
@@ -66,10 +64,46 @@ pub fn read(chunks: &[Chunk], options: &Options) -> std::result::Result<Program,
     Ok(program)
 }
 
-/// A shader's interface, with the names and the buffers' variables if its reflection has not been stripped. A
+/// Whether it is for [`read_library`], and not for [`read`].
+pub fn is_library(chunks: &[Chunk]) -> bool {
+    describe::program(chunks).is_ok_and(|(profile, _)| profile.stage == Stage::Library)
+}
+
+/// Translates each shader of a library. No shader needs an exported function, so one that VSIR cannot hold is left out.
+pub fn read_library(chunks: &[Chunk], options: &Options) -> std::result::Result<Library, Error> {
+    let (profile, bitcode) = describe::program(chunks)?;
+    let mut module = LlvmModule::read_with_names(bitcode)?;
+    let describe::LibraryMetadata { mut resources, globals, exports } =
+        describe::describe_library(&module, profile)?;
+    let mut programs = Vec::new();
+    for mut description in exports {
+        description.interface.resources = resources;
+        let mut shader = TranslatedShader::new(description, &globals, options);
+        let (functions, mut interface) = (shader.functions(&mut module), shader.description.interface);
+        resources = std::mem::take(&mut interface.resources);
+        if functions.is_ok() || interface.profile.stage != Stage::Library {
+            programs.push(Program::new(Box::new(interface), functions?, shader.shared));
+        }
+    }
+    let mut whole = Interface { resources, ..Interface::new(profile) };
+    if options.with_reflection {
+        describe::add_reflection(chunks, &mut whole)?;
+    }
+    for Program { interface, .. } in &mut programs {
+        (interface.resources, interface.buffers) = (whole.resources.clone(), whole.buffers.clone());
+    }
+    Ok(Library { profile, programs, subobjects: crate::subobjects::read(chunks)? })
+}
+
+/// A shader's or a library's interface, with the names and the buffers' variables if its reflection has not been stripped. A
 /// descriptor heap is among the resources once for each type that the code sees it as.
-pub fn reflect(chunks: &[Chunk]) -> std::result::Result<umbrage_interface::Interface, Error> {
-    read(chunks, &Options { with_reflection: true, ..Default::default() }).map(|program| *program.interface)
+pub fn reflect(chunks: &[Chunk]) -> std::result::Result<Interface, Error> {
+    let options = &Options { with_reflection: true, ..Default::default() };
+    if is_library(chunks) {
+        read_library(chunks, options).map(Library::into_interface)
+    } else {
+        read(chunks, options).map(|program| *program.interface)
+    }
 }
 
 /// What a shader's functions share.
@@ -78,7 +112,34 @@ struct TranslatedShader {
     shared: Vec<SharedMemory>,
     /// The resource whose range starts at a register of a space. It is filled when a handle first needs it.
     ranges: FxHashMap<(RegisterClass, u32, u32), u32>,
+    /// In a library, the resource that each global stands for.
+    resource_globals: FxHashMap<u32, u32>,
     options: Options,
+}
+
+impl TranslatedShader {
+    fn new(description: ShaderMetadata, globals: &[u32], options: &Options) -> Self {
+        Self {
+            description,
+            shared: Vec::new(),
+            ranges: FxHashMap::default(),
+            resource_globals: globals.iter().copied().zip(0..).collect(),
+            options: *options,
+        }
+    }
+
+    fn functions(&mut self, module: &mut LlvmModule) -> Result<Vec<Function>> {
+        let is_hull = self.description.interface.profile.stage == Stage::Hull;
+        let (roles, mut functions) =
+            (if is_hull { [Role::ControlPoint, Role::Fork] } else { [Role::Main; 2] }, Vec::with_capacity(1));
+        for (role, function) in roles.into_iter().zip(self.description.functions) {
+            if let Some(function) = function {
+                let body = module.body(function)?;
+                functions.push(DxilReader::new(module, &body, self, role).function(function)?);
+            }
+        }
+        Ok(functions)
+    }
 }
 
 /// Builds one function.
@@ -92,6 +153,7 @@ struct DxilReader<'a> {
     extracted: Vec<u8>,
     /// The members of aggregates.
     members: Vec<Operand>,
+    records: records::RecordTable,
     is_graph: bool,
     budget: usize,
     /// Of the instruction being read.
@@ -121,6 +183,7 @@ impl<'a> DxilReader<'a> {
             held: vec![Held::Nothing; module.values.len()],
             extracted,
             members: Vec::with_capacity(64),
+            records: Default::default(),
             is_graph: false,
             budget: EXPANSION + 16 * body.operands.len(),
             offset: module.metadata.offset,
@@ -128,7 +191,10 @@ impl<'a> DxilReader<'a> {
         }
     }
 
-    fn function(mut self) -> Result<Function> {
+    fn function(mut self, function: u32) -> Result<Function> {
+        if !Stage::CLASSIC.contains(&self.stage()) {
+            self.declare_records(function)?;
+        }
         self.initialise_globals()?;
         self.blocks()?;
         let mut function = self.builder.finish();
@@ -169,6 +235,9 @@ impl<'a> DxilReader<'a> {
             LlvmOpcode::Cast => self.cast(instruction, operands[0])?,
             LlvmOpcode::Select => self.select(instruction, operands)?,
             LlvmOpcode::Extract => self.member(instruction, operands[0])?,
+            LlvmOpcode::ExtractLane | LlvmOpcode::InsertLane | LlvmOpcode::Shuffle => {
+                self.move_lanes(instruction, operands)?
+            }
             LlvmOpcode::Phi => return Err(self.error("a phi is not at the start of its block")),
             _ => self.access_memory(instruction, operands)?,
         };

@@ -111,6 +111,25 @@ impl DxilReader<'_> {
         self.texel(call, read)
     }
 
+    pub(super) fn write_feedback(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Held> {
+        let (map, (texture, sampler)) =
+            (self.bound(arguments[0], |it| it.kind == ResourceKind::Feedback)?, self.pair(&arguments[1..])?);
+        let mut operands = [map.handle, texture.handle, sampler, NONE, NONE, NONE, NONE, NONE, NONE];
+        // Each operand after the coordinates: its place, its first argument and its width.
+        let rest: &[_] = match opcode {
+            DxilOpcode::WriteSamplerFeedback => &[(8, 7, 1)],
+            DxilOpcode::WriteSamplerFeedbackBias => &[(4, 7, 1), (8, 8, 1)],
+            DxilOpcode::WriteSamplerFeedbackLevel => &[(5, 7, 1)],
+            _ => &[(6, 7, 2), (7, 10, 2), (8, 13, 1)],
+        };
+        for &(place, first, width) in [(3, 3, map.dimension.coordinates())].iter().chain(rest) {
+            if place != 8 || !self.is_undefined(arguments[first]) {
+                operands[place] = self.vector(&arguments[first..first + width], Scalar::Float)?;
+            }
+        }
+        Ok(self.effect(Op::WriteFeedback, 0, &operands))
+    }
+
     pub(super) fn level_of_detail(&mut self, arguments: &[u32]) -> Result<Operand> {
         let (texture, sampler) = self.pair(arguments)?;
         let coordinates = self.vector(&arguments[2..2 + texture.dimension.axes()], Scalar::Float)?;
@@ -176,7 +195,8 @@ impl DxilReader<'_> {
     }
 
     pub(super) fn dimensions(&mut self, call: &LlvmInstruction, arguments: &[u32]) -> Result<Held> {
-        let it = self.bound(arguments[0], |it| it.dimension != Dimension::None)?;
+        let it = self
+            .bound(arguments[0], |it| it.dimension != Dimension::None && it.kind != ResourceKind::Feedback)?;
         let level = if has_levels(it) { self.int(arguments[1])? } else { NONE };
         self.members(call, 4, |this, member| {
             Ok(match member {

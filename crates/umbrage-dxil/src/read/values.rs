@@ -14,7 +14,7 @@ use crate::error::Result;
 pub(super) enum Held {
     Nothing,
     Number(Operand),
-    /// Where its members start in `DxilReader::members`, and how many there are.
+    /// A struct or a vector: where its members start in `DxilReader::members`, and how many there are.
     Members(u32, u8),
     Handle(DxilHandle),
     /// An index into a descriptor heap, before a type is given to it.
@@ -23,6 +23,16 @@ pub(super) enum Held {
         is_non_uniform: bool,
     },
     Pointer(Pointer),
+    /// An address in a record, as an index into the reader's table of them.
+    InRecord(u32),
+    /// A ray query, a node's input or an allocation of records: the instruction that makes its handle.
+    Numbered {
+        op: Op,
+        target: u32,
+        offset: u32,
+    },
+    /// One of a node's outputs, and the index in it or `NONE`.
+    NodeOutput(u32, Operand),
 }
 
 /// LLVM's integers have no sign, so each operation that widens one says how to read it.
@@ -98,6 +108,7 @@ impl DxilReader<'_> {
     pub(super) fn number(&mut self, value: u32) -> Result<Operand> {
         match self.held.get(value as usize) {
             Some(&Held::Number(number)) => Ok(number),
+            Some(Held::Numbered { .. }) => Err(self.unsupported("a ray query that is chosen at run time")),
             _ => self.constant(value),
         }
     }
@@ -248,7 +259,17 @@ impl DxilReader<'_> {
 
     /// The reverse.
     pub(super) fn write_word(&mut self, value: u32, scalar: Scalar, is_signed: bool) -> Result<Operand> {
-        let (number, numeric) = (self.number(value)?, self.type_of(value)?);
+        let number = self.number(value)?;
+        self.word_of(number, self.type_of(value)?, scalar, is_signed)
+    }
+
+    pub(super) fn word_of(
+        &mut self,
+        number: Operand,
+        numeric: NumericType,
+        scalar: Scalar,
+        is_signed: bool,
+    ) -> Result<Operand> {
         let word = match numeric.scalar {
             Scalar::Half => self.op(Op::HToF, &[number]),
             Scalar::Float => number,

@@ -104,11 +104,20 @@ impl DxilReader<'_> {
     }
 
     pub(super) fn store_varying(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Held> {
-        let is_constant = opcode == DxilOpcode::StorePatchConstant;
-        if is_constant != (self.builder.function.role == Role::Fork) {
+        let (op, signature) = match opcode {
+            DxilOpcode::StorePatchConstant => (Op::StorePatchConstant, PATCH_CONSTANTS),
+            DxilOpcode::StoreVertexOutput => (Op::StoreVertex, OUTPUTS),
+            DxilOpcode::StorePrimitiveOutput => (Op::StorePrimitive, PATCH_CONSTANTS),
+            _ => (Op::StoreOutput, OUTPUTS),
+        };
+        let (is_constant, index) =
+            (op == Op::StorePatchConstant, arguments.get(4).map(|&it| self.int(it)).transpose()?);
+        if is_constant != (self.builder.function.role == Role::Fork)
+            || index.is_some() != (self.stage() == Stage::Mesh)
+        {
             return Err(self.error("a function writes what is not its own to write"));
         }
-        let place = self.place(if is_constant { PATCH_CONSTANTS } else { OUTPUTS }, arguments)?;
+        let place = self.place(signature, arguments)?;
         let mut word = self.write_word(arguments[3], place.ty.scalar, place.is_signed)?;
         let interface = &self.shader.description.interface;
         // DXC leaves the limit to the driver, and Vulkan has none.
@@ -120,10 +129,10 @@ impl DxilReader<'_> {
             let most = self.builder.float(most);
             word = self.op(Op::FMin, &[word, most]);
         }
-        let store = Inst::new(if is_constant { Op::StorePatchConstant } else { Op::StoreOutput }, Type::VOID)
-            .masked(1 << place.column);
+        let operands = &[index.unwrap_or(word), word][usize::from(index.is_none())..];
+        let store = Inst::new(op, Type::VOID).masked(1 << place.column);
         if place.row.is_none() {
-            self.builder.function.push(store.on(place.elements.start), &[word]);
+            self.builder.function.push(store.on(place.elements.start), operands);
             return Ok(Held::Nothing);
         }
         self.spend(5 * place.elements.len())?;
@@ -137,7 +146,7 @@ impl DxilReader<'_> {
         for (case, element) in cases.into_iter().zip(place.elements) {
             let label = self.builder.label();
             self.builder.function.set_target(case, label);
-            self.builder.function.push(store.on(element), &[word]);
+            self.builder.function.push(store.on(element), operands);
             exits.push(self.builder.goto(&[], 0, &[]));
         }
         let after = self.builder.label();
@@ -148,6 +157,7 @@ impl DxilReader<'_> {
 
     pub(super) fn builtin(&mut self, opcode: DxilOpcode, arguments: &[u32]) -> Result<Operand> {
         use Stage::*;
+        const GROUPED: &[Stage] = &[Compute, Amplification, Mesh, Node];
         let (builtin, stages): (_, &[_]) = match opcode {
             DxilOpcode::ViewID => return Ok(self.emit(Op::ViewId, Type::INT, 0, &[])),
             DxilOpcode::SampleIndex => return self.system_input(opcode, SystemValue::SampleIndex),
@@ -157,10 +167,10 @@ impl DxilReader<'_> {
             DxilOpcode::PrimitiveID => (Builtin::PrimitiveId, &[Hull, Domain, Geometry]),
             DxilOpcode::Coverage => (Builtin::Coverage, &[Pixel]),
             DxilOpcode::InnerCoverage => (Builtin::InnerCoverage, &[Pixel]),
-            DxilOpcode::ThreadId => (Builtin::DispatchThreadId, &[Compute]),
-            DxilOpcode::GroupId => (Builtin::GroupId, &[Compute]),
-            DxilOpcode::ThreadIdInGroup => (Builtin::GroupThreadId, &[Compute]),
-            DxilOpcode::FlattenedThreadIdInGroup => (Builtin::GroupIndex, &[Compute]),
+            DxilOpcode::ThreadId => (Builtin::DispatchThreadId, GROUPED),
+            DxilOpcode::GroupId => (Builtin::GroupId, GROUPED),
+            DxilOpcode::ThreadIdInGroup => (Builtin::GroupThreadId, GROUPED),
+            DxilOpcode::FlattenedThreadIdInGroup => (Builtin::GroupIndex, GROUPED),
             DxilOpcode::GSInstanceID => (Builtin::GeometryInstanceId, &[Geometry]),
             DxilOpcode::DomainLocation => (Builtin::DomainLocation, &[Domain]),
             _ => (Builtin::OutputControlPointId, &[Hull]),

@@ -216,6 +216,8 @@ fn class_name(record: ResourceRecord) -> String {
         ResourceKind::Sampler => ["struct.", "", "SamplerState"],
         ResourceKind::Texture => ["class.", "", TEXTURES[resource.dimension as usize]],
         ResourceKind::RwTexture => ["class.", writable, TEXTURES[resource.dimension as usize]],
+        ResourceKind::AccelerationStructure => ["struct.", "", "RaytracingAccelerationStructure"],
+        ResourceKind::Feedback => ["class.", "Feedback", TEXTURES[resource.dimension as usize]],
         ResourceKind::Raw => ["struct.", "", "ByteAddressBuffer"],
         ResourceKind::RwRaw => ["struct.", writable, "ByteAddressBuffer"],
         ResourceKind::Structured => ["class.", "", "StructuredBuffer"],

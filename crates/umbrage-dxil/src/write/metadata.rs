@@ -13,14 +13,7 @@ pub(super) const PRODUCER: &str = concat!("Umbrage ", env!("CARGO_PKG_VERSION"))
 
 /// DXIL's number for a stage, and its name.
 pub(super) fn shader_kind(stage: Stage) -> (u32, &'static str) {
-    match stage {
-        Stage::Pixel => (0, "ps"),
-        Stage::Vertex => (1, "vs"),
-        Stage::Geometry => (2, "gs"),
-        Stage::Hull => (3, "hs"),
-        Stage::Domain => (4, "ds"),
-        Stage::Compute => (5, "cs"),
-    }
+    (stage.number(), stage.name())
 }
 
 /// The 6 of 6.6, which is also that of DXIL 1.6.

@@ -81,6 +81,13 @@ pub type WrittenChunks = Vec<([u8; 4], Vec<u8>)>;
 
 /// Writes a program as DXIL. One of an earlier model becomes one of 6.0. Afterwards only its interface is of use.
 pub fn write(program: &mut Program, options: &WriteOptions) -> Result<WrittenChunks, Diagnostic> {
+    let is_new =
+        |it: &umbrage_interface::Resource| it.kind >= umbrage_interface::ResourceKind::AccelerationStructure;
+    if !Stage::CLASSIC.contains(&program.interface.profile.stage)
+        || program.interface.resources.iter().any(is_new)
+    {
+        return Err(Diagnostic::unsupported(Span::NONE, "writing rays, meshes or sampler feedback as DXIL"));
+    }
     if program.interface.profile.model < Model::V6_0 {
         upgrade::upgrade(program)?;
     }

@@ -167,7 +167,25 @@ umbrage_base::named_enum! {
         RawBufferStore = "vk::RawBufferStore",
         // A call that has a type but cannot be compiled. Its operand is its name, as a string.
         Unbuilt = "<unbuilt>",
-        // Waves and quads. A value comes first, and then any lane or mask.
+        // Ray tracing and mesh shading. A payload that is given back is a `Reference`.
+        TraceRay = "TraceRay",
+        CallShader = "CallShader",
+        ReportHit = "ReportHit",
+        IgnoreHit = "IgnoreHit",
+        AcceptHitAndEndSearch = "AcceptHitAndEndSearch",
+        DispatchMesh = "DispatchMesh",
+        SetMeshOutputCounts = "SetMeshOutputCounts",
+        // The methods of a query, which is the first operand.
+        TraceRayInline = "RayQuery::TraceRayInline",
+        Proceed = "RayQuery::Proceed",
+        AbortQuery = "RayQuery::Abort",
+        CommitTriangle = "RayQuery::CommitNonOpaqueTriangleHit",
+        CommitProcedural = "RayQuery::CommitProceduralPrimitiveHit",
+        // What is asked of a ray or a hit. Any query comes first, and the last operand is a `RayProperty`, as a literal.
+        RayValue = "<ray value>",
+        CandidateValue = "<candidate value>",
+        CommittedValue = "<committed value>",
+// Waves and quads. A value comes first, and then any lane or mask.
         IsHelperLane = "IsHelperLane",
         QuadAll = "QuadAll",
         QuadAny = "QuadAny",
@@ -300,6 +318,11 @@ impl Intrinsic {
         self >= Self::Tex1D
     }
 
+    /// Whether it belongs to ray tracing or to mesh shading.
+    pub fn is_of_pipelines(self) -> bool {
+        (Self::TraceRay..=Self::CommittedValue).contains(&self)
+    }
+
     /// Whether it asks about the lanes of a wave or a quad.
     pub fn is_of_waves(self) -> bool {
         (Self::IsHelperLane..=Self::WaveReadLaneFirst).contains(&self)
@@ -316,6 +339,9 @@ impl Intrinsic {
             _ if (PackS8..=UnpackU8U32).contains(&self) => Model::V6_6,
             ResourceHeap | SamplerHeap => Model::V6_6,
             Barrier => Model::V6_8,
+            RayValue => Model::V6_3,
+            _ if (TraceRay..=AcceptHitAndEndSearch).contains(&self) => Model::V6_3,
+            _ if self.is_of_pipelines() => Model::V6_5,
             And | Or | Select | RawBufferLoad | RawBufferStore | Unbuilt => Model::V6_0,
             InterlockedCompareExchangeFloatBitwise | InterlockedCompareStoreFloatBitwise => Model::V6_0,
             _ => return self.is_of_waves().then_some(Model::V6_0),

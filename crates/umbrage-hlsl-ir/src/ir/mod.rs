@@ -17,8 +17,8 @@ pub use code::{
 pub use deref::{Deref, DerefRoot, PathStep, Selector};
 pub use intrinsics::{Intrinsic, Method};
 pub use module::{
-    Buffer, BufferId, EntryAttributes, Function, FunctionId, HostConstant, Modifiers, Module, Register,
-    Semantic, Storage, Variable, VariableId, Varying, VulkanAttributes,
+    Buffer, BufferId, EntryAttributes, Function, FunctionId, HostConstant, LibraryEntry, MeshParameter,
+    Modifiers, Module, Register, Semantic, Storage, Variable, VariableId, Varying, VulkanAttributes,
 };
 pub use numeric::{Numeric, Scalar, Shape};
 pub use types::{

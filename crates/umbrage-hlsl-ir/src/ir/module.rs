@@ -53,6 +53,33 @@ pub struct Module {
     pub host_constants: Vec<HostConstant>,
     /// For the few globals that have any, in the order of their handles.
     pub vulkan: Vec<(VariableId, VulkanAttributes)>,
+    /// The shaders and functions that it exports, if it is a library.
+    pub exports: Vec<LibraryEntry>,
+    /// The parts of a state object that it declares.
+    pub subobjects: Vec<umbrage_interface::Subobject>,
+    /// For each payload with qualifiers, those of each of its fields.
+    pub payload_access: Vec<(super::StructId, Vec<umbrage_interface::PayloadAccess>)>,
+}
+
+/// A function that a library exports.
+#[derive(Clone, Debug)]
+pub struct LibraryEntry {
+    /// The function.
+    pub function: FunctionId,
+    /// What its attribute `shader` says, or with none [`Stage::Library`](umbrage_base::Stage::Library).
+    pub stage: umbrage_base::Stage,
+    /// The name that it is exported as, with its namespaces.
+    pub name: String,
+}
+
+umbrage_base::named_enum! {
+    /// What a parameter of a mesh shader is for.
+    pub enum MeshParameter {
+        Vertices = "vertices",
+        Primitives = "primitives",
+        Indices = "indices",
+        Payload = "payload",
+    }
 }
 
 /// Where a variable lives.
@@ -72,6 +99,8 @@ pub enum Storage {
     Input(u32),
     /// Likewise.
     Output(u32),
+    /// Made by that pass for a payload or its like: its index among the entry point's records.
+    Record(u32),
 }
 
 bitflags::bitflags! {
@@ -184,6 +213,8 @@ pub struct Variable {
     pub pack_offset: Option<Option<u32>>,
     /// On a geometry shader's input, the primitive that it names.
     pub primitive: Option<InputPrimitive>,
+    /// On a mesh shader's parameter, what it is for.
+    pub mesh: Option<MeshParameter>,
 }
 
 impl Variable {
@@ -200,6 +231,7 @@ impl Variable {
             registers: List::EMPTY,
             pack_offset: None,
             primitive: None,
+            mesh: None,
         }
     }
 

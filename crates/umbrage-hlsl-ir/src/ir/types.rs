@@ -139,7 +139,11 @@ pub enum ObjectKind {
     Effect(&'static str),
     /// An element of a descriptor heap, until it is converted to a resource.
     Descriptor,
-    /// A type of ray tracing or sampler feedback, and the registers that it takes. It can be declared, but not used.
+    /// `RaytracingAccelerationStructure`.
+    AccelerationStructure,
+    /// `RayQuery`, whose flags are the object's `count`. Each declaration makes a query, and a copy names the same one.
+    RayQuery,
+    /// A type of sampler feedback, and the registers that it takes. It can be declared, but not used.
     Unbuilt(&'static str, Option<RegisterClass>),
 }
 
@@ -150,7 +154,7 @@ pub struct Object {
     pub kind: ObjectKind,
     /// The template argument, or [`TypeId::VOID`].
     pub element: TypeId,
-    /// A patch's control points, or a multisampled texture's declared samples; otherwise 0.
+    /// A patch's control points, a multisampled texture's declared samples, or a query's flags; otherwise 0.
     pub count: u32,
 }
 
@@ -473,6 +477,7 @@ impl Types {
                 self.spelling(id, names) + &lengths
             }
             Type::Struct(id) => self.structs[id].name.map_or("<unnamed>", |name| &names[name]).into(),
+            Type::Object(Object { kind: ObjectKind::RayQuery, count, .. }) => format!("RayQuery<{count}>"),
             Type::Object(Object { kind, element: TypeId::VOID, .. }) => kind.spelling(),
             Type::Object(Object { kind, element, count: 0 }) => {
                 format!("{}<{}>", kind.spelling(), self.spelling(element, names))
@@ -513,10 +518,15 @@ impl ObjectKind {
             Self::Stream(topology) => {
                 ["PointStream", "LineStream", "TriangleStream"][topology as usize].into()
             }
-            Self::ConstantBuffer | Self::TextureBuffer | Self::InputPatch | Self::OutputPatch => {
+            Self::ConstantBuffer
+            | Self::TextureBuffer
+            | Self::InputPatch
+            | Self::OutputPatch
+            | Self::RayQuery => {
                 format!("{self:?}")
             }
             Self::String => "string".into(),
+            Self::AccelerationStructure => "RaytracingAccelerationStructure".into(),
             Self::Descriptor => "descriptor".into(),
             Self::Effect(name) | Self::Unbuilt(name, _) => name.into(),
         }

@@ -37,7 +37,7 @@ pub(crate) enum BufferUse {
 impl BufferUse {
     pub(crate) fn of(resource: &Resource) -> Self {
         match resource.kind {
-            _ if resource.vulkan.push_constant => Self::PushConstants,
+            _ if resource.vulkan.is_inline() => Self::PushConstants,
             ResourceKind::ConstantBuffer => Self::Constant,
             kind if kind.is_structured() => Self::Structured,
             _ => Self::Texture,

@@ -1,6 +1,6 @@
 //! Fixes a program's interface from the code that is left: which resources, variables and varyings it uses.
 
-use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
+use umbrage_base::{Diagnostic, Model, Span, codes};
 use umbrage_interface::{Element, RegisterClass, Resource, ResourceKind, SystemValue};
 use umbrage_vsir::{Builtin, Function, Inst, Op, OpSet, Program, lanes_of, ops};
 
@@ -43,20 +43,33 @@ impl UsedWords {
 }
 
 impl ReachedResources {
-    /// `live` has the live lanes of each function, which must hold no dead code.
+    /// `live` has the live lanes of each function of each program, which must hold no dead code.
     pub(crate) fn bind(
         &mut self,
         module: &Module,
-        program: &mut Program,
-        live: &[Vec<u8>],
+        programs: &mut [Program],
+        live: &[Vec<Vec<u8>>],
     ) -> Result<(), Box<Diagnostic>> {
         let preserved = self.preserved_resources(module);
-        let (mut used, mut shared) = (vec![None; self.reached.len()], vec![None; self.shared.len()]);
+        let (mut used, mut words) = (vec![None; self.reached.len()], Vec::with_capacity(64));
         for index in preserved {
             used[index as usize] = Some(Extent { first: 0, last: self.get(index).count.saturating_sub(1) });
         }
+        for (program, live) in programs.iter_mut().zip(live) {
+            self.note_uses(program, live, &mut used, &mut words);
+        }
+        self.fix_interface(module, programs, used, words)
+    }
 
-        let mut words = Vec::with_capacity(64);
+    /// Finds the resources and the words of uniforms that a program uses, and gives it its shared memory.
+    fn note_uses(
+        &self,
+        program: &mut Program,
+        live: &[Vec<u8>],
+        used: &mut [Option<Extent>],
+        words: &mut Vec<UsedWords>,
+    ) {
+        let mut shared = vec![None; self.shared.len()];
         program.shared.clear();
         for (function, live) in program.functions.iter_mut().zip(live) {
             function
@@ -112,10 +125,20 @@ impl ReachedResources {
                 }
             }
         }
+    }
+
+    fn fix_interface(
+        &mut self,
+        module: &Module,
+        programs: &mut [Program],
+        mut used: Vec<Option<Extent>>,
+        mut words: Vec<UsedWords>,
+    ) -> Result<(), Box<Diagnostic>> {
+        let Some((program, others)) = programs.split_first_mut() else { return Ok(()) };
         let mut linkage = self.number_slots(module, program, &mut used)?;
         self.use_instances(module, &mut linkage, &mut used, &mut words)?;
         words.sort_unstable_by_key(|words| words.start);
-        self.check_sizes(module, program, &used)?;
+        [&*program].into_iter().chain(&*others).try_for_each(|it| self.check_sizes(module, it, &used))?;
         for (reached, extent) in
             self.reached.iter_mut().zip(&used).filter(|_| self.options.profile.model < Model::V5_0)
         {
@@ -139,7 +162,11 @@ impl ReachedResources {
             self.describe_blocks(module, &order);
             interface.declarations = self.declarations(module, &order);
         }
-        list(self.reached.drain(..).map(|it| it.resource), &order, program);
+        for Program { interface: other, .. } in others {
+            (other.buffers, other.layout, other.declarations) =
+                (interface.buffers.clone(), interface.layout, interface.declarations.clone());
+        }
+        list(self.reached.drain(..).map(|it| it.resource), &order, programs);
         Ok(())
     }
 
@@ -149,13 +176,12 @@ impl ReachedResources {
         program: &Program,
         used: &[Option<Extent>],
     ) -> Result<(), Box<Diagnostic>> {
-        let profile = self.options.profile;
+        let profile = program.interface.profile;
         let (shared, most) = (
             program.shared.iter().map(|memory| u64::from(memory.size)).sum::<u64>(),
             if profile.model >= Model::V5_0 { 32768 } else { 16384 },
         );
-        if profile.stage == Stage::Compute && shared > most && !self.options.capabilities.unlimited_resources
-        {
+        if profile.stage.has_groups() && shared > most && !self.options.capabilities.unlimited_resources {
             let message =
                 format!("the shader needs {shared} bytes of group-shared memory, but {profile} has {most}");
             return Err(Diagnostic::error(codes::TOO_MUCH_GROUPSHARED, Span::NONE, message).into());
@@ -194,6 +220,8 @@ pub(super) const VARYINGS: &OpSet = ops![
     LoadPatchConstant,
     StoreOutput,
     StorePatchConstant,
+    StoreVertex,
+    StorePrimitive,
     Builtin
 ];
 
@@ -205,8 +233,8 @@ pub(super) fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &
             mark(&mut interface.inputs[index], live)
         }
         Op::LoadPatchConstant => mark(&mut interface.patch_constants[index], live),
-        Op::StoreOutput => mark(&mut interface.outputs[index], inst.mask),
-        Op::StorePatchConstant => mark(&mut interface.patch_constants[index], inst.mask),
+        Op::StoreOutput | Op::StoreVertex => mark(&mut interface.outputs[index], inst.mask),
+        Op::StorePatchConstant | Op::StorePrimitive => mark(&mut interface.patch_constants[index], inst.mask),
         Op::Builtin if inst.builtin() == Some(Builtin::PrimitiveId) => {
             interface
                 .inputs
@@ -219,13 +247,17 @@ pub(super) fn mark_varying(interface: &mut umbrage_interface::Interface, inst: &
 }
 
 /// Moves some resources to the interface, and makes the code name them by their places there.
-pub(super) fn list(reached: impl Iterator<Item = Resource>, order: &[usize], program: &mut Program) {
-    let Program { interface, functions, .. } = program;
+pub(super) fn list(reached: impl Iterator<Item = Resource>, order: &[usize], programs: &mut [Program]) {
     let mut reached: Vec<_> = reached.map(Some).collect();
     let mut numbers = vec![0; reached.len()];
     (0..).zip(order).for_each(|(number, &index)| numbers[index] = number);
-    interface.resources = order.iter().filter_map(|&index| reached[index].take()).collect();
-    functions.iter_mut().for_each(|function| renumber(function, &numbers, &interface.resources));
+    let resources = Vec::from_iter(order.iter().filter_map(|&index| reached[index].take()));
+    for (resources, Program { interface, functions, .. }) in
+        std::iter::repeat_n(resources, programs.len()).zip(programs)
+    {
+        functions.iter_mut().for_each(|function| renumber(function, &numbers, &resources));
+        interface.resources = resources;
+    }
 }
 
 fn renumber(function: &mut Function, numbers: &[u32], resources: &[Resource]) {

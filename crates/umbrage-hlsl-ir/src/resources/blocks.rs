@@ -12,7 +12,7 @@ use crate::{Module, Numeric, Shape, Type, TypeId};
 
 impl ReachedResources {
     pub(super) fn describe_blocks(&mut self, module: &Module, used: &[usize]) {
-        let mut describer = BlockDescriber { module, structs: FxHashMap::default() };
+        let mut describer = BlockDescriber { module, structs: FxHashMap::default(), is_record: false };
         for &index in used {
             let reached @ Reached { resource, origin, element, .. } = &self.reached[index];
             if !reached.has_contents() {
@@ -52,6 +52,15 @@ impl ReachedResources {
     }
 }
 
+/// The type of a record: a struct itself, or else a struct that wraps it.
+pub(super) fn record_block(module: &Module, ty: TypeId, is_wrapped: bool) -> Arc<BlockStruct> {
+    let mut describer = BlockDescriber { module, structs: FxHashMap::default(), is_record: true };
+    match describer.describe(ty, Layout::Packed) {
+        BlockType::Struct(contents) if !is_wrapped => contents,
+        ty => sorted(String::new(), vec![BlockMember { name: String::new(), offset: 0, ty }]),
+    }
+}
+
 fn sorted(name: String, mut members: Vec<BlockMember>) -> Arc<BlockStruct> {
     members.sort_by_key(|member| member.offset);
     Arc::new(BlockStruct { name, members })
@@ -60,6 +69,8 @@ fn sorted(name: String, mut members: Vec<BlockMember>) -> Arc<BlockStruct> {
 struct BlockDescriber<'a> {
     module: &'a Module,
     structs: FxHashMap<(TypeId, Layout), Arc<BlockStruct>>,
+    /// Bools and namespaces are kept.
+    is_record: bool,
 }
 
 impl BlockDescriber<'_> {
@@ -84,7 +95,7 @@ impl BlockDescriber<'_> {
     fn describe(&mut self, ty: TypeId, layout: Layout) -> BlockType {
         let types = &self.module.types;
         match types.get(ty) {
-            Type::Numeric(numeric) => describe_numeric(numeric, layout),
+            Type::Numeric(numeric) => describe_numeric(numeric, layout, self.is_record),
             Type::Array { element, length } => {
                 let stride = layout.stride(types, element);
                 BlockType::Array { element: Box::new(self.describe(element, layout)), length, stride }
@@ -102,7 +113,8 @@ impl BlockDescriber<'_> {
     fn type_name(&self, ty: TypeId) -> String {
         let Some(numeric) = ty.numeric() else {
             let spelling = self.module.types.spelling(ty, &self.module.names);
-            let scopes = spelling.split('<').next().and_then(|name| name.rfind("::"));
+            let scopes =
+                spelling.split('<').next().and_then(|name| name.rfind("::")).filter(|_| !self.is_record);
             return spelling[scopes.map_or(0, |at| at + 2)..].to_owned();
         };
         let scalar = Numeric::scalar(numeric.scalar).spelling();
@@ -114,8 +126,9 @@ impl BlockDescriber<'_> {
     }
 }
 
-fn describe_numeric(numeric: Numeric, layout: Layout) -> BlockType {
+fn describe_numeric(numeric: Numeric, layout: Layout, keeps_bools: bool) -> BlockType {
     let scalar = match base_type(numeric.scalar) {
+        BaseType::Bool if keeps_bools => BaseType::Bool,
         BaseType::Bool | BaseType::Min16Uint => BaseType::Uint,
         BaseType::Min12Int | BaseType::Min16Int => BaseType::Int,
         BaseType::Min10Float | BaseType::Min16Float => BaseType::Float,

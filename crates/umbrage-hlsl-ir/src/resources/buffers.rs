@@ -35,7 +35,7 @@ pub(super) fn declaration(module: &Module, buffer: usize) -> Option<&crate::Buff
 
 fn use_of(declared: Option<&crate::Buffer>) -> BufferUse {
     match declared {
-        Some(declared) if declared.vulkan.push_constant => BufferUse::PushConstants,
+        Some(declared) if declared.vulkan.is_inline() => BufferUse::PushConstants,
         Some(declared) if declared.is_texture => BufferUse::Texture,
         _ => BufferUse::Constant,
     }
@@ -208,7 +208,7 @@ impl Buffers {
 
 /// Completes a constant or texture buffer whose contents take so many bytes.
 pub(super) fn hold_constants(resource: &mut Resource, bytes: u32, options: &Options) {
-    let unit = if resource.vulkan.push_constant { 4 } else { ROW_BYTES };
+    let unit = if resource.vulkan.is_inline() { 4 } else { ROW_BYTES };
     resource.stride = bytes.checked_next_multiple_of(unit).unwrap_or(u32::MAX);
     if resource.kind == ResourceKind::TextureBuffer
         && options.conventions() == Conventions::Dxc

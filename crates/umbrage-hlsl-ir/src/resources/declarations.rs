@@ -138,7 +138,7 @@ impl ReachedResources {
                     .extend(self.object(module, UniformObject { variable, component }, span).map(|it| it.0));
             }
         }
-        preserved.retain(|&index| !self.get(index).vulkan.push_constant);
+        preserved.retain(|&index| !self.get(index).vulkan.is_inline());
         preserved
     }
 }

@@ -26,6 +26,7 @@ pub(super) fn resource_kind(kind: ObjectKind) -> Option<ResourceKind> {
         ObjectKind::Raw(_) => ResourceKind::RwRaw,
         ObjectKind::ConstantBuffer => ResourceKind::ConstantBuffer,
         ObjectKind::TextureBuffer => ResourceKind::TextureBuffer,
+        ObjectKind::AccelerationStructure => ResourceKind::AccelerationStructure,
         _ => return None,
     })
 }
@@ -105,7 +106,7 @@ pub(super) fn resource_for(
         ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
             resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES)
         }
-        ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler => {}
+        ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler | ObjectKind::AccelerationStructure => {}
         _ => {
             (resource.dimension, resource.stride) = (Dimension::Buffer, Layout::Packed.stride(types, element))
         }

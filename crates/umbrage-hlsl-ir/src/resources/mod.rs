@@ -9,6 +9,7 @@ mod heaps;
 mod linkage;
 mod modelled;
 mod offsets;
+mod records;
 mod reflect;
 mod registers;
 
@@ -21,6 +22,7 @@ pub(crate) use self::buffers::BufferMember;
 use self::buffers::Buffers;
 pub(crate) use self::linkage::LinkedResource;
 pub use self::offsets::uniform_offsets;
+pub(crate) use self::records::Records;
 pub(crate) use self::reflect::{default_bytes, reflect_variable, specialisation_constants};
 use crate::layout::Layout;
 use crate::{Module, Options, TypeId, VariableId};
@@ -84,6 +86,8 @@ pub(crate) struct ReachedResources {
     reached: Vec<Reached>,
     indices: FxHashMap<ResourceOrigin, u32>,
     shared: Vec<(VariableId, SharedMemory)>,
+    /// Those of the entry point at hand.
+    pub records: Records,
     /// The variables that are each one array of resources.
     arrays: FxHashSet<VariableId>,
     options: Options,
@@ -121,6 +125,7 @@ impl ReachedResources {
             reached: Vec::with_capacity(14),
             indices: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             shared: Vec::new(),
+            records: Records::default(),
             options: options.clone(),
         })
     }

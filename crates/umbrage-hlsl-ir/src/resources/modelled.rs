@@ -70,7 +70,7 @@ impl ReachedResources {
         });
         let mut unbound: Vec<_> = unbound.collect();
         let order = model.bind(&self.uniforms(module), &mut unbound, program)?;
-        list(unbound.into_iter().map(|it| it.resource), &order, program);
+        list(unbound.into_iter().map(|it| it.resource), &order, std::slice::from_mut(program));
         Ok(())
     }
 }

@@ -278,6 +278,9 @@ impl ReachedResources {
         if claim.is_chosen && (profile.model < Model::V5_1 || matches!(claim.owner, ClaimOwner::Buffer(_))) {
             resource.flags |= ResourceFlags::USER_PACKED;
         }
+        resource
+            .flags
+            .set(ResourceFlags::UNBOUND, profile.stage == umbrage_base::Stage::Library && !claim.is_chosen);
         let views = if profile.model >= Model::V5_0 {
             64
         } else {
@@ -332,7 +335,7 @@ impl ReachedResources {
             ClaimOwner::Variable(variable) | ClaimOwner::Combined(variable) => module.vulkan_hints(variable),
         };
         self.options.conventions() == Conventions::Direct3d
-            && hints.is_none_or(|hints| hints.binding.is_none() && !hints.push_constant)
+            && hints.is_none_or(|hints| hints.binding.is_none() && !hints.is_inline())
     }
 
     fn check_overlaps(&self, module: &Module, claims: &[Claim]) -> Result<(), Box<Diagnostic>> {

@@ -129,7 +129,11 @@ impl Specialiser<'_> {
                 end..self.values.stack.len(),
                 numeric.columns.into(),
             );
-            value = if picks.choice.is_none() { end } else { self.merge_choice(place, picks, end)? };
+            value = if picks.choice.is_none() || self.is_mesh_output(place.root) {
+                self.values.stack.len() - (end - start)
+            } else {
+                self.merge_choice(place, picks, end)?
+            };
         }
         match place.root {
             Root::Local(id) if place.dynamic.is_none() => {
@@ -144,6 +148,9 @@ impl Specialiser<'_> {
             }
             Root::Texel { handle, coordinates } => {
                 self.objects.store_texel(&mut self.values, place, handle, coordinates, value)?
+            }
+            Root::Port { port, vertex } if self.is_mesh_output(place.root) => {
+                self.store_mesh_output(place, port, vertex, value)?
             }
             Root::Port { port, .. } => self.ports.write(&mut self.values, port, value)?,
             Root::Stack => {}

@@ -68,6 +68,7 @@ impl Specialiser<'_> {
             _ => {}
         }
         let types = match intrinsic {
+            _ if intrinsic.is_of_pipelines() => return self.pipeline_intrinsic(intrinsic, arguments, id),
             _ if intrinsic.is_pure() => self.pure_intrinsic(intrinsic, arguments, id)?,
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
                 let place = self.target(self.reference(inputs[0])?, &mut DerefVisit::store())?;
@@ -144,9 +145,14 @@ impl Specialiser<'_> {
         Ok(())
     }
 
+    /// Whether the code may use what a group shares. A library's function may be called from such a stage.
+    pub(super) fn has_groups(&self) -> bool {
+        self.options.profile.stage.has_groups() || self.options.profile.stage == Stage::Library
+    }
+
     pub(super) fn barrier(&mut self, barrier: Barrier) -> Result {
         let profile = self.options.profile;
-        if profile.stage != Stage::Compute && barrier != Barrier::DEVICE_VIEWS {
+        if !self.has_groups() && barrier != Barrier::DEVICE_VIEWS {
             return Err(self.values.error(codes::NO_SUCH_BARRIER, format!("{profile} has no such barrier")));
         }
         self.values.builder.emit(Inst::of_barrier(barrier), &[]);

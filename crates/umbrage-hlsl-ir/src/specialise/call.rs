@@ -51,7 +51,7 @@ impl Specialiser<'_> {
             let position = if is_backward { arguments.len() - 1 - turn } else { turn };
             let (parameter, argument) = (module.parameters(function)[position], arguments[position]);
             let is_reference =
-                module.variables[parameter].is(Modifiers::THIS) || self.can_alias(parameter, argument);
+                module.variables[parameter].is(Modifiers::THIS) || self.can_alias(parameter, argument) || self.stays_in_place(parameter, argument);
             bound.push(if is_reference {
                 self.alias(argument)?
             } else {
@@ -152,7 +152,11 @@ impl Specialiser<'_> {
     }
 
     fn alias(&mut self, argument: ExprId) -> Result<Argument> {
-        let (start, mut place) = (self.values.stack.len(), self.place(self.module.source(argument))?);
+        let deref = match self.module.exprs[argument].kind {
+            crate::ExprKind::Reference(deref) => deref,
+            _ => self.module.source(argument),
+        };
+        let (start, mut place) = (self.values.stack.len(), self.place(deref)?);
         if let Root::Stack = place.root {
             place = self.spill(&place)?;
             self.values.stack.truncate(start);

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Rule, Stage, codes};
+use umbrage_interface::RecordKind;
 use umbrage_vsir::{Flags, Inst, Op, Operand};
 
 use super::Specialiser;
@@ -159,8 +160,19 @@ impl<'a> Specialiser<'a> {
                 let (bytes, layout) = self.objects.resources.place(variable);
                 Ok(LValue { bytes, ..LValue::new(Root::Uniform(variable), declared.ty).laid_out(layout) })
             }
+            Storage::Record(index) => Ok(LValue::of_record(&mut self.values, index, declared.ty)),
+            Storage::GroupShared if self.objects.resources.records.mesh_payload == Some(variable) => {
+                let index = self.objects.resources.records.outgoing(
+                    RecordKind::MeshPayload,
+                    declared.ty,
+                    Some(declared.name),
+                );
+                Ok(LValue::of_record(&mut self.values, index, declared.ty))
+            }
             Storage::GroupShared => {
-                require_stage(&self.values, self.options, Stage::Compute, "group-shared memory")?;
+                if !self.has_groups() {
+                    require_stage(&self.values, self.options, Stage::Compute, "group-shared memory")?;
+                }
                 self.objects.shared_place(&mut self.values, variable)
             }
             Storage::Input(port) | Storage::Output(port) => {
@@ -301,6 +313,7 @@ impl<'a> Specialiser<'a> {
             place.picks.is_some_and(|picks| picks.of.shape == crate::Shape::ColumnMajor) && width == 1;
         if is_target
             && !self.options.capabilities.indexed_components
+            && !self.is_mesh_output(place.root)
             && length > 1
             && !(is_in_column && place.last_index.is_some())
         {
@@ -359,7 +372,7 @@ impl<'a> Specialiser<'a> {
         ty: TypeId,
         expr: ExprId,
     ) -> Result<LValue> {
-        let types = &self.module.types;
+        let (types, is_mesh_output) = (&self.module.types, self.is_mesh_output(place.root));
         match &mut place.root {
             Root::Memory { element, stride, .. } if element.is_none() && *stride != 0 => *element = index,
             Root::Port { port, vertex }
@@ -372,6 +385,9 @@ impl<'a> Specialiser<'a> {
                 place.component = place.component.wrapping_add(at.wrapping_mul(types.components(ty) as u32));
                 let stride = place.layout.map_or(0, |layout| layout.stride(types, ty));
                 place.bytes = place.bytes.wrapping_add(at.wrapping_mul(stride));
+            }
+            _ if is_mesh_output => {
+                place.dynamic = self.values.scaled_sum(place.dynamic, index, types.components(ty) as u32)
             }
             Root::Uniform(variable) if types.has_objects(ty) => {
                 let variable = *variable;

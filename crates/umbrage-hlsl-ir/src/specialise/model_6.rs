@@ -1,6 +1,6 @@
 //! The built-ins of model 6 that do more than compute: barriers by flags, heaps, and accesses by offset or address.
 
-use umbrage_base::{Stage, codes};
+use umbrage_base::codes;
 use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Op, Operand};
 
 use super::Specialiser;
@@ -18,10 +18,12 @@ impl Specialiser<'_> {
         let memory =
             if is_view { self.effect(inputs[0]).map(|()| UAV_MEMORY)? } else { self.flags(inputs[0])? };
         let scope = self.flags(inputs[1])?;
-        // Only a compute shader has a group, and the memory that goes with that.
-        let is_compute = self.options.profile.stage == Stage::Compute;
-        let barrier =
-            Barrier::of_flags(if memory == ALL_MEMORY && !is_compute { UAV_MEMORY } else { memory }, scope);
+
+        let barrier = Barrier::of_flags(
+            if memory == ALL_MEMORY && !self.has_groups() { UAV_MEMORY } else { memory },
+            scope,
+            self.options.profile.stage,
+        );
         if barrier.is_empty() { Ok(()) } else { self.barrier(barrier) }
     }
 

@@ -1,7 +1,7 @@
 //! Where the components that a deref names live.
 
 use smallvec::SmallVec;
-use umbrage_vsir::Operand;
+use umbrage_vsir::{Inst, Op, Operand, Type};
 
 use super::variables::LocalId;
 use crate::layout::Layout;
@@ -24,7 +24,7 @@ pub(super) enum Root {
         registers: Operand,
         class: TypeId,
     },
-    /// A structured buffer's element, or shared memory. `element` is none until an array there is indexed.
+    /// A structured buffer's element, a record, or shared memory. `element` is none until an array there is indexed.
     Memory {
         handle: Operand,
         element: Operand,
@@ -62,7 +62,8 @@ pub(super) struct LValue {
     /// The first component and its byte offset, with each index that is not constant taken as 0.
     pub component: u32,
     pub bytes: u32,
-    /// What those indices add, if there are any: rows, or bytes in `Memory`, or objects in an array of them.
+    /// What those indices add, if there are any: rows, or bytes in `Memory`, objects in an array of them,
+    /// or components in a `Port`.
     pub dynamic: Operand,
     /// In a `Local`, the last of those indices, as a position in the variables' list of them.
     pub last_index: Option<u32>,
@@ -95,6 +96,17 @@ impl LValue {
             last_index: None,
             picks: None,
         }
+    }
+
+    /// All of the entry point's record `index`.
+    pub(super) fn of_record(values: &mut ValueBuilder, index: u32, ty: TypeId) -> Self {
+        let handle = values.builder.emit(Inst::new(Op::Record, Type::HANDLE).on(index), &[Operand::NONE; 2]);
+        Self::new(Root::Memory { handle, element: Operand::NONE, stride: 0 }, ty)
+    }
+
+    /// That of the memory that it is in, if it is in any.
+    pub(super) fn handle(&self) -> Operand {
+        if let Root::Memory { handle, .. } = self.root { handle } else { Operand::NONE }
     }
 
     /// A value that starts at this position on the stack.

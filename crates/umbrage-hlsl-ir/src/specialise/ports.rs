@@ -1,6 +1,7 @@
 //! Reads and writes the variables that the varyings pass made.
 
-use umbrage_base::{Rule, Stage, codes};
+use smallvec::SmallVec;
+use umbrage_base::{Rule, Span, Stage, codes};
 use umbrage_interface::{Interpolation, SystemValue};
 use umbrage_vsir::{self as vsir, Builtin, Inst, Lane, Op, Operand};
 
@@ -17,7 +18,7 @@ struct ElementStore {
     source: VaryingSource,
     scalar: Scalar,
     mask: u8,
-    /// One for each bit of the mask, which has only the first word of a scalar of 64 bits.
+    /// For each bit of the mask, which has only the first word of a scalar of 64 bits.
     lanes: [Lane; 4],
 }
 
@@ -31,6 +32,9 @@ impl Ports<'_> {
     ) -> Result {
         let entry = self.entry;
         let port = &entry.ports[port as usize];
+        if port.per_vertex && entry.interface.profile.stage == Stage::Mesh {
+            return Err(values.error(codes::INVALID_SEMANTIC, "a mesh shader cannot read its outputs"));
+        }
         let (cells, mut loaded, mut lanes, mut width) = (entry.cells(port), None, [Lane::ZERO; 4], 0);
         let mut value = Operand::NONE;
         for &component in components {
@@ -89,6 +93,9 @@ impl Ports<'_> {
                 let value = values.builder.emit(Inst::new(Op::IsHelper, vsir::Scalar::Bool.vector(1)), &[]);
                 return Ok(values.math(cell.scalar).convert(value, Scalar::Bool));
             }
+            VaryingSource::Zero | VaryingSource::Indices => {
+                return Ok(values.builder.splat(cell.scalar.lowered().vector(1), 0));
+            }
             VaryingSource::Absent => {
                 let message = match interface.profile.stage {
                     Stage::Pixel => "a pixel shader cannot read the size of its point",
@@ -133,11 +140,22 @@ impl Ports<'_> {
 
     /// Stores all of a port, from `value` on the stack, but for the components that were never set.
     pub(super) fn write(&self, values: &mut ValueBuilder, port: u32, value: usize) -> Result {
-        let entry = self.entry;
-        let (port, mut rows) = (&entry.ports[port as usize], Vec::<ElementStore>::with_capacity(4));
+        let port = &self.entry.ports[port as usize];
+        self.write_cells(values, (port.span, self.entry.cells(port)), Operand::NONE, value)
+    }
+
+    /// The same for some cells of a port, and for a mesh of one vertex or primitive.
+    pub(super) fn write_cells(
+        &self,
+        values: &mut ValueBuilder,
+        (span, cells): (Span, &[VaryingCell]),
+        vertex: Operand,
+        value: usize,
+    ) -> Result {
+        let (entry, mut rows) = (self.entry, Vec::<ElementStore>::with_capacity(4));
         let mut unset = None;
         for (&VaryingCell { source, lane: component, scalar }, &lane) in
-            entry.cells(port).iter().zip(&values.stack[value..])
+            cells.iter().zip(&values.stack[value..])
         {
             if !values.faults.is_empty() && !values.is_set(lane) {
                 unset = Some(source);
@@ -148,11 +166,11 @@ impl Ports<'_> {
                 Some(row) => row,
                 None => rows.push_mut(ElementStore { source, scalar, mask: 0, lanes: [Lane::ZERO; 4] }),
             };
-            row.lanes[usize::from(vsir::lane_count(row.mask) & 3)] = lane;
+            row.lanes[usize::from(component & 3)] = lane;
             row.mask |= 1 << component;
         }
-        if let Some(source) = unset {
-            values.at(port.span);
+        if let Some(source) = unset.filter(|_| vertex.is_none()) {
+            values.at(span);
             self.report_unset(values, source)?;
         }
         if rows.len() > 1 {
@@ -160,11 +178,24 @@ impl Ports<'_> {
         }
         for &ElementStore { source, scalar, mask, ref lanes } in &rows {
             let (op, index) = match source {
+                VaryingSource::Indices
+                    if mask.count_ones() as usize
+                        != entry.interface.state.mesh_topology.map_or(0, |it| it.corners()) =>
+                {
+                    return Err(values.error(
+                        codes::INVALID_SEMANTIC,
+                        "all the indices of a primitive must be stored at once",
+                    ));
+                }
+                VaryingSource::Indices => (Op::StoreIndices, 0),
+                VaryingSource::PatchConstant(index) if !vertex.is_none() => (Op::StorePrimitive, index),
+                VaryingSource::Output(index) if !vertex.is_none() => (Op::StoreVertex, index),
                 VaryingSource::PatchConstant(index) => (Op::StorePatchConstant, index),
                 VaryingSource::Output(index) => (Op::StoreOutput, index),
                 _ => continue,
             };
-            let data = values.builder.gather(scalar.lowered(), &lanes[..vsir::lane_count(mask).into()]);
+            let lanes: SmallVec<[Lane; 4]> = vsir::lanes_of(mask).map(|lane| lanes[lane]).collect();
+            let data = values.builder.gather(scalar.lowered(), &lanes);
             let mut data = if values.language.has(Rule::FloatIntegers) && scalar == Scalar::Bool {
                 values.math(Scalar::Int).convert(data, scalar)
             } else {
@@ -178,7 +209,9 @@ impl Ports<'_> {
             }
 
             let mask = if scalar.bytes() == 8 { mask | mask << 1 } else { mask };
-            values.builder.emit(Inst::new(op, vsir::Type::VOID).on(index).masked(mask), &[data]);
+            let store =
+                Inst::new(op, vsir::Type::VOID).on(index).masked(if op.has_mask() { mask } else { 0 });
+            values.builder.emit(store, &[vertex, data][usize::from(vertex.is_none())..]);
         }
         Ok(())
     }

@@ -32,7 +32,10 @@ impl Specialiser<'_> {
                 let value = self.values.builder.emit(Inst::new(Op::HostConstant, ty).on(id).at(default), &[]);
                 self.values.push(value);
             }
-            self.variables.declare(&mut self.values, variable, Some(0))?;
+            let local = self.variables.declare(&mut self.values, variable, Some(0))?;
+            if module.variables[variable].initialiser.is_none() {
+                self.variables.make_queries(&mut self.values, local)?;
+            }
         }
         Ok(())
     }

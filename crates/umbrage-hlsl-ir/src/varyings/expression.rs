@@ -44,5 +44,7 @@ pub(crate) fn expression_entry(module: &mut Module, value: ExprId, options: &Opt
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise: false,
+        records: Vec::new(),
+        first_variable: crate::VariableId(0),
     }
 }

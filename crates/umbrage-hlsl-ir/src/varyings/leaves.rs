@@ -75,6 +75,7 @@ impl Leaf {
                 (Meaning::Builtin(builtin), _) => (VaryingSource::Builtin(builtin), at),
                 (Meaning::ViewId, _) => (VaryingSource::ViewId, at),
                 (Meaning::IsHelper, _) => (VaryingSource::IsHelper, at),
+                (Meaning::Zero, _) => (VaryingSource::Zero, 0),
                 (Meaning::Absent, _) => (VaryingSource::Absent, 0),
                 (_, SignatureKind::Input | SignatureKind::Vertex) => (VaryingSource::Input(row), lane),
                 (_, SignatureKind::PatchConstant) => (VaryingSource::PatchConstant(row), lane),

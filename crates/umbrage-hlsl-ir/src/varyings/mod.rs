@@ -9,6 +9,7 @@ mod expression;
 mod leaves;
 mod locations;
 mod packing;
+mod pipelines;
 mod semantics;
 mod state;
 mod system_values;
@@ -41,6 +42,10 @@ pub(crate) struct EntryWrapper {
     /// The variables made for uniform parameters.
     pub uniforms: Vec<VariableId>,
     pub has_precise: bool,
+    /// What [`Storage::Record`] indexes.
+    pub records: Vec<(umbrage_interface::RecordKind, VariableId)>,
+    /// The variables before this are the source's, or those of a library's earlier entry points.
+    pub first_variable: VariableId,
 }
 
 impl EntryWrapper {
@@ -81,6 +86,9 @@ pub(crate) enum VaryingSource {
     PatchConstant(u32),
     ViewId,
     IsHelper,
+    Zero,
+    /// The vertices of a mesh's primitive.
+    Indices,
     /// A hull shader's `SV_Position` beside its patch, or a pixel shader's point size. Using it is an error.
     Absent,
 }
@@ -114,11 +122,16 @@ pub(crate) fn separate_varyings(
         streams: Vec::new(),
         uniforms: Vec::new(),
         has_precise,
+        records: Vec::new(),
+        first_variable: VariableId(module.variables.len() as u32),
     };
     let leaves = Leaves::with_capacity(16);
-    let mut pass = Separate { module, options, entry, leaves, role: Role::Main, output_patch: None };
+    let mut pass =
+        Separate { module, options, function, entry, leaves, role: Role::Main, output_patch: None };
     if options.profile.stage == Stage::Hull {
         pass.hull_phases(function)?;
+    } else if options.profile.stage.traces_rays() || options.profile.stage == Stage::Library {
+        pass.record_phase(function)?;
     } else {
         pass.phase(function, Role::Main)?;
     }
@@ -146,6 +159,7 @@ fn sole_component(types: &crate::Types, ty: TypeId) -> TypeId {
 struct Separate<'a> {
     module: &'a mut Module,
     options: &'a Options,
+    function: FunctionId,
     entry: EntryWrapper,
     leaves: Leaves,
     role: Role,
@@ -214,6 +228,7 @@ impl Separate<'_> {
             (holds.objects | holds.arrays).then(|| types.object(sole_component(types, ty))).flatten();
         state::check_parameter(self.module, parameter, self.role, self.options)?;
         let variable = match object.map(|object| (object.kind, object.element)) {
+            _ if let Some(purpose) = parameter.mesh => self.mesh_parameter(parameter, purpose)?,
             Some((ObjectKind::Stream(topology), vertex)) => self.stream(parameter, topology, vertex)?,
             Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, _)) => self.vertices(parameter)?,
             _ if parameter.primitive.is_some() => self.vertices(parameter)?,

@@ -183,7 +183,7 @@ pub(super) fn pack(
         [&mut entry.interface.inputs, &mut entry.interface.outputs, &mut entry.interface.patch_constants];
     let mut elements = Vec::<(Element, u32, &Leaf)>::with_capacity(positions.len());
     let mut registers = Vec::<PackedRegister>::with_capacity(positions.len());
-    let count = if matches!(profile.stage, Stage::Hull | Stage::Domain) { 3 } else { 2 };
+    let count = if matches!(profile.stage, Stage::Hull | Stage::Domain | Stage::Mesh) { 3 } else { 2 };
     for (which, signature) in signatures.into_iter().enumerate().take(count) {
         let mut last_stream = 0;
         registers.clear();
@@ -196,7 +196,7 @@ pub(super) fn pack(
             if std::mem::replace(&mut last_stream, stream) != stream {
                 registers.clear();
             }
-            let is_output = own == 1 || (own == 2 && profile.stage == Stage::Hull);
+            let is_output = own == 1 || (own == 2 && profile.stage != Stage::Domain);
             if is_unpacked {
                 refuse_same_spelling(&elements, leaf, stream, is_output)?;
                 registers.iter_mut().for_each(|register| register.taken = 0xf);
@@ -301,8 +301,13 @@ fn place(
         Meaning::Element(value) => value,
         _ => return None,
     };
-    let is_apart =
-        matches!(value, SystemValue::Barycentrics | SystemValue::BaseVertex | SystemValue::BaseInstance);
+    let is_apart = matches!(
+        value,
+        SystemValue::Barycentrics
+            | SystemValue::CullPrimitive
+            | SystemValue::BaseVertex
+            | SystemValue::BaseInstance
+    );
     if is_apart || leaf.varying.builtin.is_some() {
         return Some((value, (None, 0)));
     }

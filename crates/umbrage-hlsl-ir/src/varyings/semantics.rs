@@ -34,6 +34,8 @@ pub(super) enum Meaning {
     Builtin(Builtin),
     ViewId,
     IsHelper,
+    /// A primitive that is culled has no pixels.
+    Zero,
     /// It may be declared, though nothing gives it a value.
     Absent,
 }
@@ -60,12 +62,17 @@ bitflags::bitflags! {
         const DOMAIN_IN = 1 << 7;
         const GEOMETRY_IN = 1 << 8;
         const COMPUTE_IN = 1 << 9;
+        const MESH_IN = 1 << 10;
+        const MESH_VERTEX = 1 << 11;
+        const PRIMITIVE_OUT = 1 << 12;
+        const GROUP_IN = Self::COMPUTE_IN.bits() | Self::MESH_IN.bits();
         const VERTICES = Self::BETWEEN.bits() | Self::GEOMETRY_OUT.bits() | Self::PIXEL_IN.bits();
         const PATCH = Self::PATCH_OUT.bits() | Self::DOMAIN_IN.bits();
         /// Where a stage that draws gets what is not of one vertex.
         const DRAW_IN = Self::VERTEX_IN.bits() | Self::HULL_IN.bits() | Self::DOMAIN_IN.bits() | Self::GEOMETRY_IN.bits() | Self::PIXEL_IN.bits();
         /// Where a semantic of the user's own may stand.
-        const OPEN = Self::VERTEX_IN.bits() | Self::VERTICES.bits() | Self::PATCH.bits();
+        const OPEN = Self::VERTEX_IN.bits() | Self::VERTICES.bits() | Self::PATCH.bits()
+            | Self::MESH_VERTEX.bits() | Self::PRIMITIVE_OUT.bits();
     }
 }
 
@@ -80,26 +87,26 @@ macro_rules! system_values {
 }
 
 system_values! {
-    "Position" VERTICES => Element(SystemValue::Position), V4_0;
+    "Position" VERTICES | MESH_VERTEX => Element(SystemValue::Position), V4_0;
     "Position" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
     "Position" HULL_IN => Absent, V5_0;
     "Target" PIXEL_OUT => Element(SystemValue::Target), V4_0;
-    "DispatchThreadID" COMPUTE_IN => Builtin(Builtin::DispatchThreadId), V4_0;
-    "GroupID" COMPUTE_IN => Builtin(Builtin::GroupId), V4_0;
-    "GroupThreadID" COMPUTE_IN => Builtin(Builtin::GroupThreadId), V4_0;
-    "GroupIndex" COMPUTE_IN => Builtin(Builtin::GroupIndex), V4_0;
+    "DispatchThreadID" GROUP_IN => Builtin(Builtin::DispatchThreadId), V4_0;
+    "GroupID" GROUP_IN => Builtin(Builtin::GroupId), V4_0;
+    "GroupThreadID" GROUP_IN => Builtin(Builtin::GroupThreadId), V4_0;
+    "GroupIndex" GROUP_IN => Builtin(Builtin::GroupIndex), V4_0;
     "VertexID" VERTEX_IN => Element(SystemValue::VertexId), V4_0;
     "InstanceID" VERTEX_IN => Element(SystemValue::InstanceId), V4_0;
     "InstanceID" VERTICES => Element(SystemValue::None), V4_0;
-    "ClipDistance" VERTICES => Element(SystemValue::ClipDistance), V4_0;
-    "CullDistance" VERTICES => Element(SystemValue::CullDistance), V4_0;
+    "ClipDistance" VERTICES | MESH_VERTEX => Element(SystemValue::ClipDistance), V4_0;
+    "CullDistance" VERTICES | MESH_VERTEX => Element(SystemValue::CullDistance), V4_0;
     "ClipDistance" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
     "CullDistance" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
-    "RenderTargetArrayIndex" VERTICES => Element(SystemValue::RenderTargetArrayIndex), V4_0;
-    "ViewportArrayIndex" VERTICES => Element(SystemValue::ViewportArrayIndex), V4_0;
+    "RenderTargetArrayIndex" VERTICES | PRIMITIVE_OUT => Element(SystemValue::RenderTargetArrayIndex), V4_0;
+    "ViewportArrayIndex" VERTICES | PRIMITIVE_OUT => Element(SystemValue::ViewportArrayIndex), V4_0;
     "RenderTargetArrayIndex" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
     "ViewportArrayIndex" VERTEX_IN | PATCH => Element(SystemValue::None), V4_0;
-    "PrimitiveID" GEOMETRY_OUT | PIXEL_IN => Element(SystemValue::PrimitiveId), V4_0;
+    "PrimitiveID" GEOMETRY_OUT | PIXEL_IN | PRIMITIVE_OUT => Element(SystemValue::PrimitiveId), V4_0;
     "PrimitiveID" HULL_IN | DOMAIN_IN | GEOMETRY_IN => Builtin(Builtin::PrimitiveId), V4_0;
     "IsFrontFace" GEOMETRY_OUT | PIXEL_IN => Element(SystemValue::IsFrontFace), V4_0;
     "SampleIndex" PIXEL_IN => Element(SystemValue::SampleIndex), V4_1;
@@ -116,8 +123,10 @@ system_values! {
     "TessFactor" PATCH => Element(SystemValue::TriangleEdgeFactor), V5_0;
     "InsideTessFactor" PATCH => Element(SystemValue::TriangleInsideFactor), V5_0;
     "Barycentrics" PIXEL_IN => Element(SystemValue::Barycentrics), V6_1;
-    "ViewID" DRAW_IN => ViewId, V6_1;
-    "ShadingRate" VERTICES => Element(SystemValue::ShadingRate), V6_4;
+    "ViewID" DRAW_IN | MESH_IN => ViewId, V6_1;
+    "ShadingRate" VERTICES | PRIMITIVE_OUT => Element(SystemValue::ShadingRate), V6_4;
+    "CullPrimitive" PRIMITIVE_OUT => Element(SystemValue::CullPrimitive), V6_5;
+    "CullPrimitive" PIXEL_IN => Zero, V6_5;
     "StartVertexLocation" VERTEX_IN => Element(SystemValue::BaseVertex), V6_8;
     "StartInstanceLocation" VERTEX_IN => Element(SystemValue::BaseInstance), V6_8;
 }
@@ -137,14 +146,17 @@ impl Side<'_> {
             (_, SignatureKind::Vertex) => Sides::BETWEEN,
             (_, SignatureKind::Stream(_)) => Sides::GEOMETRY_OUT,
             (Stage::Hull, SignatureKind::PatchConstant) => Sides::PATCH_OUT,
+            (Stage::Mesh, SignatureKind::PatchConstant) => Sides::PRIMITIVE_OUT,
+            (Stage::Mesh, SignatureKind::Output) => Sides::MESH_VERTEX,
+            (Stage::Mesh, _) => Sides::MESH_IN,
             (_, SignatureKind::PatchConstant) => Sides::DOMAIN_IN,
             (Stage::Vertex, SignatureKind::Input) => Sides::VERTEX_IN,
             (Stage::Hull, SignatureKind::Input) => Sides::HULL_IN,
             (Stage::Geometry, SignatureKind::Input) => Sides::GEOMETRY_IN,
             (Stage::Pixel, SignatureKind::Input) => Sides::PIXEL_IN,
-            (Stage::Compute, SignatureKind::Input) => Sides::COMPUTE_IN,
+            (stage, SignatureKind::Input) if stage.has_groups() => Sides::COMPUTE_IN,
             (Stage::Pixel, _) => Sides::PIXEL_OUT,
-            (Stage::Compute | Stage::Geometry, _) => Sides::empty(),
+            (Stage::Compute | Stage::Amplification | Stage::Node | Stage::Geometry, _) => Sides::empty(),
             _ => Sides::BETWEEN,
         }
     }
@@ -159,14 +171,21 @@ impl Side<'_> {
         let is_on = |sides| self.sides().intersects(sides);
         Ok(match builtin {
             VulkanBuiltin::PointSize if is_on(Sides::PIXEL_IN) => Meaning::Absent,
-            VulkanBuiltin::PointSize if is_on(Sides::VERTICES) => Meaning::Element(SystemValue::PointSize),
+            VulkanBuiltin::PointSize if is_on(Sides::VERTICES | Sides::MESH_VERTEX) => {
+                Meaning::Element(SystemValue::PointSize)
+            }
             VulkanBuiltin::HelperInvocation if is_on(Sides::PIXEL_IN) => Meaning::IsHelper,
             VulkanBuiltin::BaseVertex if is_on(Sides::VERTEX_IN) => Meaning::Element(SystemValue::BaseVertex),
             VulkanBuiltin::BaseInstance if is_on(Sides::VERTEX_IN) => {
                 Meaning::Element(SystemValue::BaseInstance)
             }
-            VulkanBuiltin::DrawIndex if is_on(Sides::VERTEX_IN) => Meaning::Element(SystemValue::DrawIndex),
-            VulkanBuiltin::DeviceIndex if is_on(Sides::DRAW_IN | Sides::COMPUTE_IN) => {
+            VulkanBuiltin::DrawIndex
+                if is_on(Sides::VERTEX_IN | Sides::MESH_IN)
+                    || self.options.profile.stage == Stage::Amplification && !self.is_output =>
+            {
+                Meaning::Element(SystemValue::DrawIndex)
+            }
+            VulkanBuiltin::DeviceIndex if is_on(Sides::DRAW_IN | Sides::GROUP_IN) => {
                 Meaning::Element(SystemValue::DeviceIndex)
             }
             _ => return Err(self.misplaced(builtin.name(), "built-in", span).into()),

@@ -230,11 +230,15 @@ pub(super) fn apply_attributes(
     let need =
         |is_there: bool, attribute: &str| if is_there { Ok(()) } else { Err(missing(span, attribute)) };
     match options.profile.stage {
-        Stage::Compute => {
+        stage if stage.has_groups() => {
             need(declared.thread_group != [0; 3], "numthreads")?;
-            check_thread_group(declared.thread_group, options.profile.model, span)?;
+            check_thread_group(declared.thread_group, options.profile, span)?;
             (state.thread_group, state.wave_size) = (declared.thread_group, declared.wave_size);
             state.thread_group_constants = declared.thread_group_constants;
+            if stage == Stage::Mesh {
+                need(declared.mesh_topology.is_some(), "outputtopology")?;
+                state.mesh_topology = declared.mesh_topology;
+            }
         }
         Stage::Geometry => {
             need(declared.output_vertices != 0, "maxvertexcount")?;
@@ -274,12 +278,12 @@ pub(super) fn apply_attributes(
             };
         }
 
-        Stage::Vertex => {}
         Stage::Pixel => {
             state.fragment_tests.clone_from(&declared.fragment_tests);
             interface.flags.set(ShaderFlags::EARLY_DEPTH_STENCIL, attributes.early_depth_stencil);
             interface.flags.set(ShaderFlags::WAVES_INCLUDE_HELPERS, attributes.waves_include_helpers);
         }
+        _ => {}
     }
     interface.flags.set(ShaderFlags::IEEE_STRICT, options.ieee_strict);
     interface.flags.set(ShaderFlags::SKIP_OPTIMISATION, options.skip_optimisation);
@@ -287,8 +291,12 @@ pub(super) fn apply_attributes(
     Ok(())
 }
 
-fn check_thread_group([x, y, z]: [u32; 3], model: Model, span: Span) -> Result {
-    let (most, deepest) = if model >= Model::V5_0 { (1024, 64) } else { (768, 1) };
+fn check_thread_group([x, y, z]: [u32; 3], profile: Profile, span: Span) -> Result {
+    let (most, deepest) = match profile.stage {
+        Stage::Amplification | Stage::Mesh => (128, 128),
+        _ if profile.model >= Model::V5_0 => (1024, 64),
+        _ => (768, 1),
+    };
     if z > deepest || !(1..=most).contains(&x.saturating_mul(y).saturating_mul(z)) {
         return error(
             codes::BAD_THREAD_GROUP,

@@ -29,7 +29,9 @@ impl Side<'_> {
             {
                 "to be interpolated"
             }
-            Meaning::IsHelper if !is_integer || !single => "the type bool",
+            Meaning::IsHelper | Meaning::Zero | Meaning::Element(CullPrimitive) if !is_integer || !single => {
+                "the type bool"
+            }
             Meaning::ViewId if !is_integer || !single => "the type uint",
             Meaning::Builtin(builtin) if leaf.rows * u32::from(width) > builtin.ty().lanes.into() => {
                 "fewer components"

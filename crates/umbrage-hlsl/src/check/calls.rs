@@ -345,7 +345,7 @@ impl TypeChecker<'_> {
 
     fn output(&mut self, operand: ExprId, parameter: TypeId) -> ExprId {
         let (ty, span) = (self.ty(operand), self.span(operand));
-        self.warn_of_loss(parameter, ty, span);
+        self.warn_of_loss_back(parameter, ty, span);
         // The copy back converts anyway, so one cast may.
         self.destination(self.module.without_cast(operand), codes::READ_ONLY);
         let place = self.module.destination(operand);

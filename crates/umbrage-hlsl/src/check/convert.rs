@@ -64,7 +64,14 @@ impl TypeChecker<'_> {
         self.cast(expr, to, span)
     }
 
-    pub(super) fn warn_of_loss(&mut self, from: TypeId, to: TypeId, span: Span) {
+    /// The same for the value that an update or an output argument stores back, of which DXC says nothing.
+    pub(super) fn warn_of_loss_back(&mut self, from: TypeId, to: TypeId, span: Span) {
+        if !self.options.has(Rule::NamedWarnings) {
+            self.warn_of_loss(from, to, span);
+        }
+    }
+
+    fn warn_of_loss(&mut self, from: TypeId, to: TypeId, span: Span) {
         let (Some(first), Some(second)) = (from.numeric(), to.numeric()) else { return };
         if first.components() > second.components() {
             self.warn(

@@ -234,6 +234,11 @@ signatures! { signatures:
     GetAttributeAtVertex => [Numbers, ALL] (T, uints(1)) -> T;
     Barrier => [Numbers, ALL] (uints(1), uints(1)) -> VOID;
 
+    // These are checked apart.
+    TraceRay | CallShader | ReportHit | IgnoreHit | AcceptHitAndEndSearch | DispatchMesh | TraceRayInline | Proceed
+        | SetMeshOutputCounts | AbortQuery | CommitTriangle | CommitProcedural | RayValue | CandidateValue
+        | CommittedValue => [Numbers, ALL] () -> VOID;
+
     IsHelperLane | WaveIsFirstLane => [Numbers, ALL] () -> BOOL;
     WaveGetLaneCount | WaveGetLaneIndex => [Numbers, ALL] () -> uints(1);
     QuadAll | QuadAny | WaveActiveAllTrue | WaveActiveAnyTrue => [Numbers, ALL] (BOOL) -> BOOL;

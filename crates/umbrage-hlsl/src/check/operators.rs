@@ -241,7 +241,7 @@ impl TypeChecker<'_> {
         if !self.rules().converts(operand.id(), ty.numeric().map_or(ty, Numeric::id)) {
             return self.convert(value, ty);
         }
-        self.warn_of_loss(operand.id(), ty, span);
+        self.warn_of_loss_back(operand.id(), ty, span);
         let value = self.convert(value, operand.id());
         let update = self.add(ExprKind::Update { op, target, value, form }, ty, span);
         self.after(before, update)

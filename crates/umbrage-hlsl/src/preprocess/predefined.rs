@@ -38,15 +38,15 @@ const OF_DXC: &[(&str, Predefined)] = &[
     ("__DXC_VERSION_MINOR", Predefined::Number(9)),
     ("__DXC_VERSION_RELEASE", Predefined::Number(2602)),
     ("__DXC_VERSION_COMMITS", Predefined::Number(17)),
-    ("__SHADER_STAGE_PIXEL", Predefined::Number(stage_number(Stage::Pixel))),
-    ("__SHADER_STAGE_VERTEX", Predefined::Number(stage_number(Stage::Vertex))),
-    ("__SHADER_STAGE_GEOMETRY", Predefined::Number(stage_number(Stage::Geometry))),
-    ("__SHADER_STAGE_HULL", Predefined::Number(stage_number(Stage::Hull))),
-    ("__SHADER_STAGE_DOMAIN", Predefined::Number(stage_number(Stage::Domain))),
-    ("__SHADER_STAGE_COMPUTE", Predefined::Number(stage_number(Stage::Compute))),
-    ("__SHADER_STAGE_LIBRARY", Predefined::Number(6)),
-    ("__SHADER_STAGE_MESH", Predefined::Number(13)),
-    ("__SHADER_STAGE_AMPLIFICATION", Predefined::Number(14)),
+    ("__SHADER_STAGE_PIXEL", Predefined::Number(Stage::Pixel.number())),
+    ("__SHADER_STAGE_VERTEX", Predefined::Number(Stage::Vertex.number())),
+    ("__SHADER_STAGE_GEOMETRY", Predefined::Number(Stage::Geometry.number())),
+    ("__SHADER_STAGE_HULL", Predefined::Number(Stage::Hull.number())),
+    ("__SHADER_STAGE_DOMAIN", Predefined::Number(Stage::Domain.number())),
+    ("__SHADER_STAGE_COMPUTE", Predefined::Number(Stage::Compute.number())),
+    ("__SHADER_STAGE_LIBRARY", Predefined::Number(Stage::Library.number())),
+    ("__SHADER_STAGE_MESH", Predefined::Number(Stage::Mesh.number())),
+    ("__SHADER_STAGE_AMPLIFICATION", Predefined::Number(Stage::Amplification.number())),
     ("__clang__", Predefined::Number(1)),
     ("__clang_major__", Predefined::Number(3)),
     ("__clang_minor__", Predefined::Number(7)),
@@ -66,17 +66,6 @@ const OF_DXC: &[(&str, Predefined)] = &[
     ("_Pragma", Predefined::Pragma),
 ];
 
-const fn stage_number(stage: Stage) -> u32 {
-    match stage {
-        Stage::Pixel => 0,
-        Stage::Vertex => 1,
-        Stage::Geometry => 2,
-        Stage::Hull => 3,
-        Stage::Domain => 4,
-        Stage::Compute => 5,
-    }
-}
-
 /// The macros of DXC's that depend on the options.
 fn of_options(options: &Options<'_>) -> impl Iterator<Item = (&'static str, Predefined)> {
     let year = |version: HlslVersion| version.name().replace('x', "9").parse().ok();
@@ -84,7 +73,7 @@ fn of_options(options: &Options<'_>) -> impl Iterator<Item = (&'static str, Pred
     let numbers = [
         ("__HLSL_VERSION", options.language.version().and_then(year)),
         ("__HLSL_ENABLE_16_BIT", options.has(Rule::Native16BitTypes).then_some(1)),
-        ("__SHADER_TARGET_STAGE", options.profile.map(|profile| stage_number(profile.stage))),
+        ("__SHADER_TARGET_STAGE", options.profile.map(|profile| profile.stage.number())),
         ("__SHADER_TARGET_MAJOR", model(0)),
         ("__SHADER_TARGET_MINOR", model(1)),
     ];

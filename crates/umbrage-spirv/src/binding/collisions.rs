@@ -17,6 +17,7 @@ pub(crate) enum DescriptorType {
     StorageTexelBuffer,
     UniformBuffer,
     StorageBuffer,
+    AccelerationStructure,
 }
 
 impl Options {
@@ -27,6 +28,7 @@ impl Options {
         match resource.kind {
             ResourceKind::Sampler => DescriptorType::Sampler,
             ResourceKind::ConstantBuffer => DescriptorType::UniformBuffer,
+            ResourceKind::AccelerationStructure => DescriptorType::AccelerationStructure,
             _ if self.has_words(resource) => DescriptorType::StorageBuffer,
             ResourceKind::Texture if !is_buffer => DescriptorType::SampledImage,
             ResourceKind::RwTexture if !is_buffer => DescriptorType::StorageImage,
@@ -55,7 +57,8 @@ pub(super) fn check(
 ) -> Result<(), Diagnostic> {
     let resources = &interface.resources;
     let mut pushed = resources.iter().filter(|resource| resource.vulkan.push_constant);
-    if let Some(pair) = pushed.next().zip(pushed.next()) {
+    // Each shader of a library may have its own.
+    if let Some(pair) = pushed.next().zip(pushed.next()).filter(|_| interface.export.is_none()) {
         let message = format!(
             "`{}` and `{}` are both push constants, of which a shader has one block",
             pair.0.name, pair.1.name
@@ -65,7 +68,7 @@ pub(super) fn check(
     let mut occupants = SmallVec::<[Occupant; 16]>::new();
     for (resource, &Binding { set, binding, counter }) in bindings.iter().enumerate() {
         let own = Occupant { set, binding, is_counter: false, resource };
-        occupants.extend((!resources[resource].vulkan.push_constant).then_some(own));
+        occupants.extend((!resources[resource].vulkan.is_inline()).then_some(own));
         occupants.extend(counter.map(|binding| Occupant { binding, is_counter: true, ..own }));
     }
     occupants.sort_unstable();

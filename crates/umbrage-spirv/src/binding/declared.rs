@@ -64,7 +64,7 @@ pub(super) fn by_registers(interface: &Interface, options: &Options) -> Vec<Bind
     for (index, (resource, place)) in resources.iter().zip(&mut bindings).enumerate() {
         let declared = resource.declaration.map(|(at, nth)| (&declarations[at as usize], nth));
         match declared {
-            _ if resource.vulkan.push_constant || resource.flags.contains(ResourceFlags::HEAP) => continue,
+            _ if resource.vulkan.is_inline() || resource.flags.contains(ResourceFlags::HEAP) => continue,
             Some((_, nth)) if resource.vulkan.binding.is_some() => {
                 place.binding = place.binding.saturating_add(nth)
             }
@@ -111,7 +111,7 @@ pub(super) fn as_dxc(program: &Program, options: &Options) -> Result<Vec<Binding
         let first = if placement.shifts_all { options.shift(declared.class, set) } else { 0 };
         let binding = match binding {
             Some(binding) => binding,
-            None if declared.hints.push_constant => 0,
+            None if declared.hints.is_inline() => 0,
             None => taken.take_free((set, first), declared.bindings).1,
         };
         let has_counter = declared.kind == DeclarationKind::Counted;
@@ -155,8 +155,8 @@ pub(super) fn as_dxc(program: &Program, options: &Options) -> Result<Vec<Binding
 /// The place that the source or an option gives a declaration under DXC's conventions.
 fn chosen_place(declared: &Declaration, options: &Options) -> Result<Option<SetAndBinding>, Diagnostic> {
     let (Declaration { hints, class, .. }, placement) = (declared, &options.placement);
-    if declared.kind == DeclarationKind::Globals || hints.push_constant {
-        return Ok(placement.globals.filter(|_| !hints.push_constant));
+    if declared.kind == DeclarationKind::Globals || hints.is_inline() {
+        return Ok(placement.globals.filter(|_| !hints.is_inline()));
     }
     let space = declared.space.unwrap_or(0);
     if !placement.registers.is_empty() {

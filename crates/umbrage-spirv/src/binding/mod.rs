@@ -154,6 +154,7 @@ fn place_heap(resource: &Resource, set: u32) -> Binding {
         (ResourceKind::Texture, _) => 1,
         (ResourceKind::RwTexture, _) => 2,
         (ResourceKind::ConstantBuffer, _) => 5,
+        (ResourceKind::AccelerationStructure, _) => 8,
         _ => 6,
     };
     Binding { set, binding, counter: resource.kind.has_counter().then_some(7) }

@@ -46,7 +46,7 @@ impl<'a> SpirvEmitter<'a> {
         let (handle, leaves) = self.leaves(inst, operands, &[0])?;
         let (_, leaf) = leaves.first()?;
         let fits = match leaf.scalar {
-            BaseType::Int | BaseType::Uint => inst.ty.scalar == Scalar::Int,
+            BaseType::Int | BaseType::Uint | BaseType::Bool => inst.ty.scalar == Scalar::Int,
             BaseType::Uint64 => inst.ty.scalar == Scalar::Long && leaf.byte == 0,
             _ => false,
         };
@@ -60,7 +60,10 @@ impl<'a> SpirvEmitter<'a> {
         operands: &[Operand],
         starts: &[u32],
     ) -> Option<(ResourceAccess<'a>, Leaves)> {
-        let block = self.resource_of(operands[0])?.block.as_deref()?;
+        let block = match self.record_of(operands[0]) {
+            Some(record) => &record.block,
+            None => self.resource_of(operands[0])?.block.as_deref()?,
+        };
         let handle = self.handle(operands[0]);
         if !handle.declared.is_typed {
             return None;
@@ -81,7 +84,7 @@ impl<'a> SpirvEmitter<'a> {
         // Direct3D reads on past an array, and past the end of the buffer.
         let must_stay_in_bounds = inst.op == Op::LoadUniform
             && self.follows_direct3d()
-            && handle.declared.class != StorageClass::PushConstant;
+            && handle.declared.class == StorageClass::Uniform;
         let leaves =
             find().ok().filter(|leaves| !must_stay_in_bounds || leaves.iter().all(|it| it.1.is_in_bounds));
         leaves.map(|leaves| (handle, leaves))

@@ -26,6 +26,8 @@ pub(crate) struct BlockTypes {
     structs: FxHashMap<*const BlockStruct, Id>,
     /// By their element, length and stride.
     arrays: FxHashMap<[u32; 3], Id>,
+    /// The types of records, which have no layout.
+    pub records: Vec<(Arc<BlockStruct>, Id)>,
 }
 
 impl SpirvModule {
@@ -44,7 +46,7 @@ impl SpirvModule {
     }
 
     /// SPIR-V's columns are HLSL's rows.
-    fn matrix_type(&mut self, scalar: BaseType, rows: u8, columns: u8) -> Id {
+    pub(crate) fn matrix_type(&mut self, scalar: BaseType, rows: u8, columns: u8) -> Id {
         let row = self.member_type(scalar, columns.into());
         self.global(Spv::TypeMatrix, 0, &[row, rows.into()])
     }
@@ -91,7 +93,7 @@ impl SpirvEmitter<'_> {
                 || layout == Some(BufferLayout::Direct3d) && !is_direct3d,
             is_relaxed: self.module.environment >= Environment::Vulkan1_1
                 || layout != Some(BufferLayout::Direct3d),
-            is_extended: resource.kind == ResourceKind::ConstantBuffer && !resource.vulkan.push_constant,
+            is_extended: resource.kind == ResourceKind::ConstantBuffer && !resource.vulkan.is_inline(),
             // DXC's own layout can straddle in later elements, and hosts live with that.
             checks_all_elements: is_direct3d,
         };

@@ -28,6 +28,7 @@ const MOST_IDS: u32 = 0x3f_ffff;
 /// In the order of the module. What comes before them is kept as data until the end.
 #[derive(Clone, Copy)]
 pub(crate) enum ModuleSection {
+    EntryPoints,
     Modes,
     Strings,
     Names,
@@ -60,13 +61,13 @@ pub(crate) struct SpirvModule {
     /// The function and the label of the block being written.
     pub function: Id,
     pub block: Id,
-    /// The variables that the entry point lists.
+    /// The variables that the entry point being written lists.
     interface: SmallVec<[Id; 32]>,
     /// The entry point, once it is written.
     pub entry: Id,
     capabilities: SmallVec<[Capability; 8]>,
     extensions: SmallVec<[&'static str; 4]>,
-    sections: [Vec<u32>; 6],
+    sections: [Vec<u32>; 7],
     encoder: Encoder,
     next_id: Id,
     /// The id of each instruction that may serve again, and the scope in which it does.
@@ -94,7 +95,7 @@ impl SpirvModule {
             capabilities: SmallVec::new(),
             extensions: SmallVec::new(),
             encoder: Encoder::new(),
-            sections: [32, 0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
+            sections: [32, 32, 0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
             next_id: 1,
             shared: FxHashMap::with_capacity_and_hasher(48 + insts * 2, Default::default()),
             scopes: SmallVec::from_slice(&[true, true]),
@@ -108,7 +109,27 @@ impl SpirvModule {
         module
     }
 
-    pub(crate) fn finish(&mut self, model: ExecutionModel, name: &str) -> Result<Vec<u32>, Diagnostic> {
+    /// Declares the entry point that has been written, with the variables that it has used.
+    pub(crate) fn declare_entry_point(&mut self, model: ExecutionModel, name: &str) {
+        let (words, operands) =
+            (&mut self.sections[ModuleSection::EntryPoints as usize], [model as u32, self.entry]);
+        self.encoder.encode_text(
+            words,
+            Op::EntryPoint,
+            &operands,
+            name,
+            &std::mem::take(&mut self.interface),
+        );
+    }
+
+    /// Lists a resource that an earlier entry point has declared.
+    pub(crate) fn use_again(&mut self, variable: Id) {
+        if variable != 0 && self.environment > Environment::Vulkan1_1 && !self.interface.contains(&variable) {
+            self.interface.push(variable);
+        }
+    }
+
+    pub(crate) fn finish(&mut self) -> Result<Vec<u32>, Diagnostic> {
         let mut words = Vec::with_capacity(128 + self.sections.iter().map(Vec::len).sum::<usize>());
         let mut header = dr::ModuleHeader { generator: 0, ..dr::ModuleHeader::new(self.next_id) };
         header.set_version(1, self.environment.spirv_minor_version());
@@ -129,7 +150,7 @@ impl SpirvModule {
         };
         let memory = spirv::MemoryModel::GLSL450;
         encoder.encode(&mut words, Op::MemoryModel, 0, 0, &[addressing as u32, memory as u32]);
-        encoder.encode_text(&mut words, Op::EntryPoint, &[model as u32, self.entry], name, &self.interface);
+
         if encoder.longest > MOST_WORDS {
             return Err(Diagnostic::limit(Span::NONE, "words in one SPIR-V instruction", MOST_WORDS));
         }

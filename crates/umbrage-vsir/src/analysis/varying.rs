@@ -50,5 +50,8 @@ pub fn trips_vary(function: &Function, opener: usize) -> bool {
 }
 
 fn is_input(op: Op) -> bool {
-    matches!(op, Op::LoadInput | Op::Builtin | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped)
+    matches!(
+        op,
+        Op::LoadInput | Op::Builtin | Op::RayValue | Op::EvalCentroid | Op::EvalSample | Op::EvalSnapped
+    )
 }

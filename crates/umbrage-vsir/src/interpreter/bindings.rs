@@ -35,7 +35,7 @@ impl std::fmt::Display for Slot {
 pub type Bindings = BTreeMap<Slot, Binding>;
 
 /// What a host has bound.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Binding {
     /// A constant, raw or structured buffer.
     Buffer {
@@ -48,6 +48,8 @@ pub enum Binding {
     Image(Image),
     /// A sampler.
     Sampler(Sampler),
+    /// An acceleration structure.
+    Scene(super::Scene),
 }
 
 /// Texels of four 32-bit channels.

@@ -14,7 +14,8 @@ impl Coverage {
     pub(super) fn new(program: &Program) -> Self {
         let counts = |op: Op| {
             !op.is(Traits::CONTROL)
-                && !matches!(op, Op::Param | Op::Nop | Op::Resource | Op::View | Op::Shared)
+                && !matches!(op, Op::Param | Op::Nop)
+                && op.signature().result != crate::ScalarClass::Handle
         };
         let insts = program.functions.iter().flat_map(|function| &function.insts);
         let is_missed: Vec<_> = insts.map(|inst| counts(inst.op)).collect();
@@ -31,6 +32,12 @@ impl Coverage {
             self.clone_from(other);
         }
         self.is_missed.iter_mut().zip(&other.is_missed).for_each(|(own, other)| *own &= other);
+    }
+
+    /// Adds another program.
+    pub fn append(&mut self, other: &Self) {
+        self.is_missed.extend(&other.is_missed);
+        self.total += other.total;
     }
 
     /// The share of the instructions that have run. It is rounded down, so that 100 means all.

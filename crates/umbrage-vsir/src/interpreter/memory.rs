@@ -99,6 +99,7 @@ impl Thread<'_> {
             },
             Op::Increment | Op::Decrement => [self.count(machine, inst.op, slot).unwrap_or(0); 4],
             Op::LoadUniform | Op::LoadBuffer | Op::StoreBuffer | Op::StoreTexel | Op::Atomic => {
+                self.note_record_store(machine, inst, operands);
                 return self.access_words(machine, inst, operands);
             }
             Op::LoadShort | Op::StoreShort => [self.access_short(machine, inst, operands).unwrap_or(0); 4],
@@ -128,8 +129,11 @@ impl Thread<'_> {
         Some(if op == Op::Increment { old } else { *counter })
     }
 
-    /// The words and the stride of the shared memory that a handle names.
+    /// The words and the stride of the shared memory or the record that a handle names.
     fn shared<'m>(&self, machine: &'m mut Machine, handle: Operand) -> Option<(&'m mut Vec<u32>, u32)> {
+        if self.function.definition(handle)?.op == Op::Record {
+            return Some((&mut self.record(machine, handle)?.words, 0));
+        }
         let index = self.function.definition(handle).filter(|inst| inst.op == Op::Shared)?.target as usize;
         Some((&mut machine.shared[index], machine.program.shared[index].stride))
     }

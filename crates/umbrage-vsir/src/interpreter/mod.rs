@@ -3,6 +3,8 @@
 //! A [`Machine`] holds what is bound, and runs [`Invocation`]s together: the four pixels of a quad, the threads of a
 //! group, or any number from another stage. Each thread runs alone until it needs the others, at a derivative, a
 //! barrier or a wave operation. A wave has 32 lanes, unless the shader asks for another size.  The render target has one sample, and every tile is mapped.
+//! A ray query searches a [`Scene`] in the order of its primitives. A ray tracing shader runs alone: what it asks of
+//! other shaders is noted as a [`Handover`], and answered from the scene.
 //!
 //! ```
 //! use umbrage_vsir::interpreter::{Invocation, Machine};
@@ -28,13 +30,18 @@
 mod bindings;
 mod coverage;
 mod memory;
+mod meshes;
+mod nodes;
+mod rays;
 mod sampling;
+mod scene;
 mod schedule;
 mod thread;
 mod waves;
 
 pub use bindings::{Address, Binding, Bindings, Image, Sampler, Slot};
 pub use coverage::Coverage;
+pub use scene::{Geometry, Hit, Instance, Ray, Scene, Shapes};
 use umbrage_interface::ShaderFlags;
 
 use crate::{Builtin, Program};
@@ -45,7 +52,7 @@ pub type Words = [u32; 4];
 pub type Written = [Option<u32>; 4];
 
 /// What one thread, patch or primitive is given. What is missing reads as zeros.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Invocation {
     /// Each input element of each vertex. A vertex or a pixel shader has one.
     pub inputs: Vec<Vec<Words>>,
@@ -53,6 +60,14 @@ pub struct Invocation {
     pub patch_constants: Vec<Words>,
     /// Indexed by [`Builtin`].
     pub builtins: [Words; Builtin::ALL.len()],
+    /// The first words of each of the interface's records. A group shares its first thread's mesh payload.
+    pub records: Vec<Vec<u32>>,
+    /// For a ray tracing shader: its index in the dispatch, and the size of that.
+    pub launch: [[u32; 3]; 2],
+    /// The ray that it runs for.
+    pub ray: Ray,
+    /// And what that has hit.
+    pub hit: Hit,
 }
 
 impl Invocation {
@@ -97,6 +112,19 @@ pub struct Results {
     pub vertices: Vec<Vertex>,
     /// For each of a hull shader's patch constant elements.
     pub patch_constants: Vec<Written>,
+    /// The outputs of a mesh's primitives. The first thread of a group has these and the mesh's vertices.
+    pub primitives: Vec<Vertex>,
+    /// In the order that they happened.
+    pub handovers: Vec<Handover>,
+}
+
+/// Words that a shader hands to the pipeline or to another shader: the arguments of a call, or a record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Handover {
+    /// Such as `trace_ray` or `payload`.
+    pub name: &'static str,
+    /// `None` for one that the shader has not set.
+    pub words: Vec<Option<u32>>,
 }
 
 /// Why a run was given up.
@@ -148,6 +176,9 @@ pub struct Machine<'a> {
     /// The first thing done whose result Direct3D leaves undefined.
     pub undefined: Option<&'static str>,
     shared: Vec<Vec<u32>>,
+    /// For each thread, each of its records.
+    records: Vec<Vec<rays::RecordMemory>>,
+    node_records: nodes::NodeRecords,
 }
 
 impl<'a> Machine<'a> {
@@ -162,6 +193,8 @@ impl<'a> Machine<'a> {
             jitter: None,
             undefined: None,
             shared: Vec::new(),
+            records: Vec::new(),
+            node_records: Default::default(),
         }
     }
 

@@ -20,27 +20,37 @@ pub(super) fn run(machine: &mut Machine, invocations: &[Invocation]) -> Result<V
         .unwrap_or(0)
         .saturating_mul(threads * size_of::<LaneValues>() as u64);
     let shared: u64 = program.shared.iter().map(|memory| u64::from(memory.size)).sum();
-    if private.saturating_add(shared) > MOST_BYTES || invocations.len() > MOST_THREADS as usize {
+    let records: u64 = program.interface.records.iter().map(|record| u64::from(record.size) * threads).sum();
+    if private.saturating_add(shared).saturating_add(records) > MOST_BYTES
+        || invocations.len() > MOST_THREADS as usize
+    {
         return Err(Limit::Memory);
     }
     machine.shared = program.shared.iter().map(|memory| vec![0; memory.size.div_ceil(4) as usize]).collect();
+    machine.records = invocations
+        .iter()
+        .map(|invocation| super::rays::first_records(&program.interface, invocation))
+        .collect();
+    machine.node_records.clear();
     let stage = program.interface.profile.stage;
     match program.entry_point {
         EntryPoint::Hull { .. } => {
             invocations.iter().map(|invocation| run_patch(machine, invocation)).collect()
         }
         EntryPoint::Main(main) => {
-            let threads =
-                run_together(machine, &program.functions[main], invocations, &mut Patch::default())?;
-            let vertices = |thread: Thread| match stage {
-                Stage::Geometry => thread.emitted,
-                _ if thread.is_helper => Vec::new(),
-                _ => vec![Vertex { outputs: thread.outputs, ..Vertex::default() }],
+            let mut mesh = Patch::default();
+            let threads = run_together(machine, &program.functions[main], invocations, &mut mesh)?;
+            let results = |mut thread: Thread| {
+                thread.give_records_back(machine);
+                let vertices = match stage {
+                    Stage::Mesh => return std::mem::take(&mut mesh),
+                    Stage::Geometry => thread.emitted,
+                    _ if thread.is_helper => Vec::new(),
+                    _ => vec![Vertex { outputs: thread.outputs, ..Vertex::default() }],
+                };
+                Results { vertices, handovers: thread.handovers, ..Results::default() }
             };
-            Ok(threads
-                .into_iter()
-                .map(|thread| Results { vertices: vertices(thread), ..Results::default() })
-                .collect())
+            Ok(threads.into_iter().map(results).collect())
         }
     }
 }
@@ -61,6 +71,7 @@ fn run_patch(machine: &mut Machine, invocation: &Invocation) -> Result<Results, 
     let mut patch = Patch {
         vertices: invocation.inputs.iter().take(points as usize).map(passed_through).collect(),
         patch_constants: vec![[None; 4]; interface.patch_constants.len()],
+        ..Patch::default()
     };
     for phase in entry_point.functions().map(|at| &functions[at]) {
         if phase.role != Role::ControlPoint {
@@ -90,7 +101,7 @@ fn run_together<'a>(
     let outputs = machine.program.interface.outputs.len();
     let mut threads: Vec<_> =
         invocations.iter().map(|invocation| Thread::new(function, invocation, outputs)).collect();
-    if machine.program.interface.profile.stage == Stage::Compute
+    if machine.program.interface.profile.stage.has_groups()
         && crate::analysis::has_square_quads(machine.program)
     {
         threads.sort_by_key(|thread| {
@@ -113,6 +124,9 @@ fn run_together<'a>(
     while let Some(position) = threads.iter().map(place).min().filter(|&at| at < function.insts.len()) {
         match function.insts[position].op {
             Op::Barrier | Op::End => {}
+            Op::DispatchMesh => {
+                threads[0].dispatch_mesh(machine, function.operands(&function.insts[position]))
+            }
             op if op.is(Traits::READS_WAVE) => {
                 threads.chunks_mut(machine.wave_size()).for_each(|wave| waves::meet(machine, wave, position))
             }

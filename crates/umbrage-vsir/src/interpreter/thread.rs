@@ -12,7 +12,7 @@ use crate::{
 
 /// Bits, as in a constant. A handle has its index in an array of resources.
 pub(super) type LaneValues = [u64; 4];
-/// What a hull shader's phases have made so far.
+/// What a hull shader's phases, or a mesh shader's threads, have made so far.
 pub(super) type Patch = Results;
 
 pub(super) struct Thread<'a> {
@@ -34,6 +34,10 @@ pub(super) struct Thread<'a> {
     pub index: usize,
     /// Whether it waits for the others at the end of each trip of a loop, as wave operations need.
     pub keeps_step: bool,
+    pub queries: rustc_hash::FxHashMap<u32, super::scene::Query>,
+    /// The closest hit that an intersection shader has reported.
+    pub reported: Option<f32>,
+    pub handovers: Vec<super::Handover>,
 }
 
 fn rows(variable: &Variable) -> Vec<LaneValues> {
@@ -44,7 +48,7 @@ fn rows(variable: &Variable) -> Vec<LaneValues> {
     }
 }
 
-fn store<T: Copy>(target: &mut [T; 4], mask: u8, data: [T; 4]) {
+pub(super) fn store<T: Copy>(target: &mut [T; 4], mask: u8, data: [T; 4]) {
     lanes_of(mask).zip(data).for_each(|(lane, value)| target[lane] = value);
 }
 
@@ -63,6 +67,9 @@ impl<'a> Thread<'a> {
             is_helper: false,
             index: 0,
             keeps_step: false,
+            queries: Default::default(),
+            reported: None,
+            handovers: Vec::new(),
         }
     }
 
@@ -102,7 +109,7 @@ impl<'a> Thread<'a> {
             machine.coverage.note(self.first_inst + self.position);
             let waits = inst.barrier().contains(Barrier::THREADS);
             if waits
-                || inst.op == Op::EvalSnapped
+                || matches!(inst.op, Op::EvalSnapped | Op::DispatchMesh)
                 || inst.op.is(Traits::READS_QUAD.union(Traits::READS_WAVE))
                 || self.keeps_step && inst.op == Op::Continue
             {
@@ -110,7 +117,15 @@ impl<'a> Thread<'a> {
             }
             let is_free = matches!(
                 inst.op,
-                Op::Param | Op::Nop | Op::Resource | Op::View | Op::Shared | Op::Block | Op::Loop
+                Op::Param
+                    | Op::Nop
+                    | Op::Resource
+                    | Op::View
+                    | Op::Shared
+                    | Op::Record
+                    | Op::RayQuery
+                    | Op::Block
+                    | Op::Loop
             );
             machine.steps += u64::from(!is_free);
             if machine.steps > machine.step_limit {
@@ -121,7 +136,8 @@ impl<'a> Thread<'a> {
                 self.position = self.branch(inst, operands);
             } else {
                 self.values[self.position] = self.execute(machine, patch, inst, operands);
-                self.position += 1;
+                let ends = matches!(inst.op, Op::IgnoreHit | Op::AcceptHit);
+                self.position = if ends { usize::MAX } else { self.position + 1 };
             }
         }
         Ok(())
@@ -229,7 +245,18 @@ impl<'a> Thread<'a> {
             Op::Address => machine.note_undefined("an access by address, where no memory is"),
             // Its values are the runtime's own, and 0 is their mean.
             Op::Noise => {}
-            Op::ViewId | Op::Nop | Op::Undefined | Op::Shared | Op::Barrier => {}
+            Op::ViewId | Op::Nop | Op::Undefined | Op::Shared | Op::Barrier | Op::RayQuery => {}
+            Op::Record => return self.read(operands[1]),
+            Op::WriteFeedback => self.hand_over(machine, inst.op.name(), operands),
+            op if (Op::NodeInput..=Op::RemainingRecursion).contains(&op) => {
+                return [self.node_operation(machine, inst, operands).into(); 4];
+            }
+            op if (Op::TraceRay..=Op::CommittedValue).contains(&op) => {
+                return self.ray_operation(machine, inst, operands);
+            }
+            op if (Op::SetMeshCounts..=Op::StoreIndices).contains(&op) => {
+                self.build_mesh(machine, patch, inst, operands)
+            }
             _ => return self.access_resource(machine, inst, operands),
         }
         [0; 4]

@@ -1,6 +1,6 @@
 //! What an instruction's `target` is for each opcode, and the types of those that are no index.
 
-use super::{Inst, Op, Traits, Type};
+use super::{Inst, Op, RayProperty, Traits, Type};
 
 /// What an instruction's `target` names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,10 @@ pub enum TargetKind {
     Resource,
     /// One of the program's shared memories.
     SharedMemory,
+    /// One of the interface's records.
+    Record,
+    /// A [`RayProperty`].
+    RayProperty,
     /// A geometry shader's output stream.
     Stream,
     /// A [`Builtin`].
@@ -46,16 +50,20 @@ impl Op {
             Argument => TargetKind::Argument,
             LoadVariable | StoreVariable | Message => TargetKind::Variable,
             LoadInput | LoadOutput | LoadPatchConstant | LoadVertexInput | StoreOutput
-            | StorePatchConstant | EvalCentroid | EvalSample | EvalSnapped => TargetKind::Element,
+            | StorePatchConstant | StoreVertex | StorePrimitive | EvalCentroid | EvalSample | EvalSnapped => {
+                TargetKind::Element
+            }
             Resource | View => TargetKind::Resource,
             Shared => TargetKind::SharedMemory,
             Emit | Cut => TargetKind::Stream,
+            Record => TargetKind::Record,
+            RayValue | CandidateValue | CommittedValue => TargetKind::RayProperty,
             Builtin => TargetKind::Builtin,
             Atomic => TargetKind::AtomicOp,
             Barrier => TargetKind::Barrier,
             WaveReduce | WavePrefix => TargetKind::WaveOp,
             DebugScope | DebugValue | Nop | Undefined | HostConstant | Address | ElementOffset | Gather
-            | GatherCompare | QuadSwap => TargetKind::Number,
+            | GatherCompare | QuadSwap | RayQuery | NodeOutput | Allocation | SendEmpty => TargetKind::Number,
             _ => TargetKind::None,
         }
     }
@@ -94,7 +102,14 @@ impl Op {
 
     /// Whether such an instruction has a `mask` of the lanes that it writes.
     pub const fn has_mask(self) -> bool {
-        matches!(self, Self::StoreVariable | Self::StoreOutput | Self::StorePatchConstant)
+        matches!(
+            self,
+            Self::StoreVariable
+                | Self::StoreOutput
+                | Self::StorePatchConstant
+                | Self::StoreVertex
+                | Self::StorePrimitive
+        )
     }
 }
 
@@ -124,6 +139,11 @@ impl Inst {
         self.entry_of(TargetKind::AtomicOp, AtomicOp::ALL)
     }
 
+    /// What it reads of a ray or a hit, if it reads any.
+    pub fn ray_property(&self) -> Option<RayProperty> {
+        self.entry_of(TargetKind::RayProperty, RayProperty::ALL)
+    }
+
     /// How it combines the lanes of a wave, if it does.
     pub fn wave_op(&self) -> Option<Op> {
         self.entry_of(TargetKind::WaveOp, Op::ALL)
@@ -151,19 +171,29 @@ bitflags::bitflags! {
         const GROUP_VIEWS = 1 << 2;
         /// Writes to views, as the device sees them.
         const DEVICE_VIEWS = 1 << 3;
+/// Writes to a node's input records, as the group sees them.
+const GROUP_INPUTS = 1 << 4;
+/// The same, as all groups that share them see them.
+const DEVICE_INPUTS = 1 << 5;
+/// Writes to the records that a node sends, as the group sees them.
+const GROUP_OUTPUTS = 1 << 6;
     }
 }
 
 impl Barrier {
     /// The barrier that model 6.8 spells with a `MEMORY_TYPE_FLAG` and a `BARRIER_SEMANTIC_FLAG`.
-    pub fn of_flags(memory: u32, semantics: u32) -> Self {
+    pub fn of_flags(memory: u32, semantics: u32, stage: umbrage_base::Stage) -> Self {
         let [views, shared] = [1, 2].map(|flag| memory & flag != 0);
+        let [inputs, outputs] = [4, 8].map(|flag| memory & flag != 0 && stage == umbrage_base::Stage::Node);
         let [syncs, group, device] = [1, 2, 4].map(|flag| semantics & flag != 0);
         let parts = [
             (syncs, Self::THREADS),
             (shared && (group || device), Self::SHARED_MEMORY),
             (views && group && !device, Self::GROUP_VIEWS),
             (views && device, Self::DEVICE_VIEWS),
+            (inputs && group && !device, Self::GROUP_INPUTS),
+            (inputs && device, Self::DEVICE_INPUTS),
+            (outputs && (group || device), Self::GROUP_OUTPUTS),
         ];
         parts.into_iter().filter(|part| part.0).map(|part| part.1).collect()
     }

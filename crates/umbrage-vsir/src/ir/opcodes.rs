@@ -1,113 +1,7 @@
 //! The table of opcodes. The enum, the text form, the verifier and the evaluator all come from it.
 
-use super::Scalar;
+use super::{Scalar, ScalarClass, Signature, Traits};
 use crate::eval::{self, Evaluator};
-
-/// The types that an operand or a result may have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScalarClass {
-    /// No value.
-    Void,
-    /// Only bool.
-    Bool,
-    /// Only int.
-    Int,
-    /// Only float.
-    Float,
-    /// Only double.
-    Double,
-    /// Only handle.
-    Handle,
-    /// Only half.
-    Half,
-    /// Only long.
-    Long,
-    /// Half, float or double.
-    Real,
-    /// Int or long.
-    Integer,
-    /// Int, long or float.
-    Stored,
-    /// Int, long or bool.
-    Bits,
-    /// Int or float.
-    Word,
-    /// Any but void and handle.
-    Any,
-    /// Any but handle.
-    AnyOrVoid,
-}
-
-impl ScalarClass {
-    /// Whether a type is of this class.
-    pub const fn admits(self, scalar: Scalar) -> bool {
-        match scalar {
-            _ if matches!(self, Self::AnyOrVoid) => !matches!(scalar, Scalar::Handle),
-            Scalar::Void => matches!(self, Self::Void),
-            Scalar::Handle => matches!(self, Self::Handle),
-            Scalar::Bool => matches!(self, Self::Bool | Self::Bits | Self::Any),
-            Scalar::Int => {
-                matches!(self, Self::Int | Self::Integer | Self::Bits | Self::Word | Self::Stored | Self::Any)
-            }
-            Scalar::Long => {
-                matches!(self, Self::Long | Self::Integer | Self::Bits | Self::Stored | Self::Any)
-            }
-            Scalar::Half => matches!(self, Self::Half | Self::Real | Self::Any),
-            Scalar::Float => matches!(self, Self::Float | Self::Real | Self::Word | Self::Stored | Self::Any),
-            Scalar::Double => matches!(self, Self::Double | Self::Real | Self::Any),
-        }
-    }
-}
-
-bitflags::bitflags! {
-    /// What passes need to know of an opcode.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traits: u16 {
-        /// Each lane of the result comes from the same lane of each operand, so all have one width. Unless it
-        /// `CONVERTS`, operands and result of one class also have one type.
-        const LANEWISE = 1;
-        /// Its result has another type than its operands.
-        const CONVERTS = 1 << 1;
-        /// Its first two operands may be swapped.
-        const COMMUTES = 1 << 2;
-        /// It needs the other pixels of its quad to be running.
-        const READS_QUAD = 1 << 3;
-        /// Its value may depend on earlier effects: always for a variable, or else if its handle is writable.
-        const READS_MEMORY = 1 << 4;
-        /// It matters even if its value is unused.
-        const EFFECT = 1 << 5;
-        /// It takes any number of operands of its one class.
-        const VARIADIC = 1 << 6;
-        /// It starts a construct.
-        const OPENS = 1 << 7;
-        /// It ends one arm of a construct.
-        const SEPARATES = 1 << 8;
-        /// It is a jump.
-        const JUMPS = 1 << 9;
-        /// Its value depends on which lanes of the wave run it together. Such an operation is also an `EFFECT`.
-        const READS_WAVE = 1 << 10;
-        /// Byte code of model 5 has nothing like it.
-        const MODEL_6 = 1 << 11;
-        /// See [`Op::is_in_place`].
-        const IN_PLACE = 1 << 12;
-        /// It is a marker or a jump.
-        const CONTROL = Self::OPENS.bits() | Self::SEPARATES.bits() | Self::JUMPS.bits();
-    }
-}
-
-/// One row of the table.
-#[derive(Clone, Copy, Debug)]
-pub struct Signature {
-    /// Each operand's class, and whether it may be [`Operand::NONE`](super::Operand::NONE).
-    pub operands: &'static [(ScalarClass, bool)],
-    /// The class of its result.
-    pub result: ScalarClass,
-    /// What passes need to know of it.
-    pub traits: Traits,
-    /// For one lane of a `LANEWISE` operation that needs nothing but its operands.
-    pub evaluator: Option<Evaluator>,
-    evaluator_keeping_denormals: Option<Evaluator>,
-}
 
 macro_rules! opcodes {
     ($($(#[$doc:meta])* $name:ident $text:literal [$($class:ident $(/ $optional:ident)?),*] $result:ident
@@ -498,7 +392,74 @@ opcodes! {
     /// From the lane whose index differs from this one's in the bits of `target`, which is 1 to 3.
     QuadSwap "quad_swap" [Any] Any [EFFECT, READS_WAVE, MODEL_6];
 
-    /// For a debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the bytes of a
+    // Shaders that hand structs to each other. A ray is its origin, its least distance, its direction and its greatest.
+    /// The interface's record `target`, as a raw buffer. An index into one of its arrays is an `element_offset`, and an
+    /// access is to whole scalars of its type, so that a back end can find the member. A node's record has
+    /// the input or the allocation that it is one of, and its index there.
+    Record "record" [Handle/None, Int/None] Handle [MODEL_6];
+    /// The scene, the flags, the instance mask, the offset and the stride of hit groups, the miss shader, the ray, and the payload.
+    TraceRay "trace_ray" [Handle, Int, Int, Int, Int, Int, Float, Float, Float, Float, Handle] Void [EFFECT, MODEL_6];
+    /// The index of a callable shader, and its data.
+    CallShader "call_shader" [Int, Handle] Void [EFFECT, MODEL_6];
+    /// The distance, the kind and the attributes of a hit. Gives whether it was accepted.
+    ReportHit "report_hit" [Float, Int, Handle] Bool [EFFECT, MODEL_6];
+    /// Ends the shader, as the next does. Neither is a jump, so code that never runs may follow.
+    IgnoreHit "ignore_hit" [] Void [EFFECT, MODEL_6];
+    AcceptHit "accept_hit" [] Void [EFFECT, MODEL_6];
+    /// `target` is a [`RayProperty`](super::RayProperty) of a query's ray, or with no query of the ray and the hit that
+    /// the shader runs for.
+    RayValue "ray_value" [Handle/None] Any [READS_MEMORY, MODEL_6];
+    /// The thread's query `target`. `offset` has the flags that it adds to each ray's, which are the same wherever it is named.
+    RayQuery "ray_query" [] Handle [MODEL_6];
+    /// The query, the scene, the flags, the instance mask and the ray.
+    TraceInline "trace_inline" [Handle, Handle, Int, Int, Float, Float, Float, Float] Void [EFFECT, MODEL_6];
+    /// Goes on to a query's next candidate, and gives whether there is one.
+    Proceed "proceed" [Handle] Bool [EFFECT, MODEL_6];
+    AbortQuery "abort_query" [Handle] Void [EFFECT, MODEL_6];
+    /// Accepts a query's candidate: a triangle, or with a distance a procedural primitive.
+    CommitHit "commit_hit" [Handle, Float/None] Void [EFFECT, MODEL_6];
+    /// `target` is a [`RayProperty`](super::RayProperty) of a query's candidate, and for the next of its closest hit so far.
+    CandidateValue "candidate_value" [Handle] Any [READS_MEMORY, MODEL_6];
+    CommittedValue "committed_value" [Handle] Any [READS_MEMORY, MODEL_6];
+
+    /// The three counts of the groups of mesh shaders to start, and their payload. It is also a barrier for the group.
+    DispatchMesh "dispatch_mesh" [Int, Handle] Void [EFFECT, MODEL_6];
+    /// How many vertices and primitives a mesh shader's group makes.
+    SetMeshCounts "set_mesh_counts" [Int, Int] Void [EFFECT, MODEL_6];
+    /// The `mask` lanes of the output `target` of the vertex that the first operand names.
+    StoreVertex "store_vertex" [Int, Word] Void [EFFECT, MODEL_6];
+    /// The same for a primitive, whose outputs are the interface's patch constants.
+    StorePrimitive "store_primitive" [Int, Word] Void [EFFECT, MODEL_6];
+    /// A primitive, and the index of each of its vertices.
+    StoreIndices "store_indices" [Int, Int] Void [EFFECT, MODEL_6];
+
+
+    /// The feedback map, and the texture, the sampler and the coordinates of a sample. Then at most one of a bias, a mip
+    /// level and the gradients in x and y, and last the least mip level.
+    WriteFeedback "write_feedback" [Handle, Handle, Handle, Float, Float/None, Float/None, Float/None, Float/None, Float/None] Void [EFFECT, MODEL_6];
+
+    // The nodes of a work graph.
+    /// All the records that the node is given.
+    NodeInput "node_input" [] Handle [MODEL_6];
+    /// The node's output `target`, with the index in it if it is an array.
+    NodeOutput "node_output" [Int/None] Handle [MODEL_6];
+    /// The records of the last `allocate_records` that named the number `target`, which dominates each use. `offset` is 1
+    /// if each thread has its own, and 0 if the group shares them.
+    Allocation "allocation" [] Handle [MODEL_6];
+    /// The allocation, the output, and how many records.
+    AllocateRecords "allocate_records" [Handle, Handle, Int] Void [EFFECT, MODEL_6];
+    /// Sends an allocation's records.
+    CompleteRecords "complete_records" [Handle] Void [EFFECT, MODEL_6];
+    /// Sends so many empty records to an output: for each thread if `target` is 1, or else for the group.
+    SendEmpty "send_empty" [Handle, Int] Void [EFFECT, MODEL_6];
+    InputCount "input_count" [Handle] Int [MODEL_6];
+    /// Gives whether this group is the last to have done with the input.
+    FinishSharing "finish_sharing" [Handle] Bool [EFFECT, MODEL_6];
+    /// Whether the graph has a node at an output.
+    IsOutputValid "is_output_valid" [Handle] Bool [MODEL_6];
+    RemainingRecursion "remaining_recursion" [] Int [MODEL_6];
+
+/// For a debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the bytes of a
     /// `printf` format. Before model 6 it has up to eight operands, each one word.
     Message "message" [Stored] Void [EFFECT, VARIADIC];
     Abort "abort" [] Void [EFFECT];

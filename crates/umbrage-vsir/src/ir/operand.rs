@@ -8,7 +8,7 @@ umbrage_base::named_enum! {
         Int = "int",
         Float = "float",
         Double = "double",
-        /// A resource, a view or shared memory. It is never selected, stored or passed to a `param`.
+        /// A resource, a view, shared memory, a record or a ray query. It is never selected, stored or passed to a `param`.
         Handle = "handle",
         /// A float of 16 bits. Only model 6 has it, and the next.
         Half = "half",

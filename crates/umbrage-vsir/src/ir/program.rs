@@ -20,6 +20,33 @@ pub struct Program {
     pub debug_info: Option<Box<super::DebugInfo>>,
 }
 
+/// Several shaders and functions in one module. All have the same list of resources, of which each may use only some.
+#[derive(Clone, Debug)]
+pub struct Library {
+    /// Its stage is [`Stage::Library`].
+    pub profile: umbrage_base::Profile,
+    /// One for each [`Export`](umbrage_interface::Export). None calls another.
+    pub programs: Vec<Program>,
+    /// In the order of the source.
+    pub subobjects: Vec<umbrage_interface::Subobject>,
+}
+
+impl Library {
+    /// What a host sees of the whole library.
+    pub fn into_interface(self) -> Interface {
+        let mut whole = Interface { subobjects: self.subobjects, ..Interface::new(self.profile) };
+        for Program { mut interface, .. } in self.programs {
+            (whole.resources, whole.buffers) =
+                (std::mem::take(&mut interface.resources), std::mem::take(&mut interface.buffers));
+            (whole.conventions, whole.layout) = (interface.conventions, interface.layout);
+            whole.declarations = std::mem::take(&mut interface.declarations);
+            whole.specialisation_constants = std::mem::take(&mut interface.specialisation_constants);
+            whole.exports.push(*interface);
+        }
+        whole
+    }
+}
+
 /// What the pipeline runs, as positions in [`Program::functions`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EntryPoint {

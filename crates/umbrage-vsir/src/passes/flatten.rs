@@ -36,6 +36,8 @@ fn cost(function: &Function, inst: &Inst) -> u32 {
     }
     match inst.op {
         Op::Resource | Op::View if function.operands(inst)[0].value.inst().is_none() => 0,
+        // A query may have no such hit.
+        Op::RayValue | Op::CandidateValue | Op::CommittedValue => NEVER,
         // An index that is not used may name a descriptor that is not there.
         op if op.is(Traits::EFFECT | Traits::CONTROL)
             || matches!(op, Op::Resource | Op::View | Op::Address) =>

@@ -219,6 +219,10 @@ impl Rewrite for Merge {
             }
             return self.rewriter.copy(position);
         }
+        // A record is accessed only by its members.
+        if self.rewriter.old.reads_op(&inst, Op::Record) {
+            return self.rewriter.copy(position);
+        }
         let operands = self.rewriter.operands(position);
         let (base, offset) = self.address([operands[0], operands[1], operands[2]]);
         if inst.op == Op::LoadBuffer {

@@ -35,8 +35,8 @@ pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory
     if shared.is_empty() && function.first_of(crate::ops![Barrier]).is_none() {
         return false;
     }
-    // It keeps track of words alone.
-    if function.first_of(crate::ops![LoadShort, StoreShort]).is_some() {
+    // It keeps track of words alone. A barrier may also order a record, or a mesh's outputs.
+    if function.first_of(crate::ops![LoadShort, StoreShort, Record, SetMeshCounts]).is_some() {
         return false;
     }
     let memories = survey(function, &analysis::uses(function, Default::default()), shared.len());

@@ -48,8 +48,7 @@ macro_rules! values {
 
 values! {
     u8, u32, f32, bool, String => Self::to_string, |text: &str| text.parse().ok();
-    Dimension, TexelType, SystemValue, ComponentType, Precision, Interpolation, InputPrimitive, OutputTopology, Domain,
-    Partitioning, TessellatorOutput, ConstantRegisters => Self::to_string, Self::from_name;
+    Dimension, TexelType, SystemValue, ComponentType, Precision, Interpolation, InputPrimitive, OutputTopology, Domain, MeshTopology, Partitioning, TessellatorOutput, ConstantRegisters => Self::to_string, Self::from_name;
     ResourceFlags, ShaderFlags => flags_text, |text: &str| bitflags::parser::from_str(&text.to_uppercase()).ok();
     (u32, u32) => |&pair: &Self| <[u32; 2]>::from(pair).text(), |text| <[u32; 2]>::parse(text).map(Self::from);
 }
@@ -127,6 +126,8 @@ declarations! {
         threads: state.thread_group,
         input_vertices: state.input_vertices,
         output_vertices: state.output_vertices,
+        output_primitives: state.output_primitives,
+        mesh_topology: state.mesh_topology,
         primitive: state.input_primitive,
         topologies: state.topologies,
         instances: state.instances,
@@ -150,6 +151,7 @@ declarations! {
         binding: vulkan.binding,
         counter_binding: vulkan.counter_binding,
         push_constant: vulkan.push_constant,
+        shader_record: vulkan.shader_record,
         input_attachment: vulkan.input_attachment,
         image_format: vulkan.image_format,
     }
@@ -165,7 +167,10 @@ declarations! {
         interpolation: interpolation,
         location: location,
     }
-    SharedMemory {
+    Record {
+        size: size,
+    }
+SharedMemory {
         size: size,
         stride: stride,
     }

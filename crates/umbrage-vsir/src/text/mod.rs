@@ -93,6 +93,7 @@ fn target_names(op: Op) -> Vec<&'static str> {
     match op.target_kind() {
         TargetKind::AtomicOp => AtomicOp::ALL.iter().map(|atomic| atomic.name()).collect(),
         TargetKind::WaveOp => Op::ALL.iter().map(|op| op.name()).collect(),
+        TargetKind::RayProperty => crate::RayProperty::ALL.iter().map(|property| property.name()).collect(),
         TargetKind::Builtin => Builtin::ALL.iter().map(|builtin| builtin.name()).collect(),
         _ => Vec::new(),
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use umbrage_interface::{Element, Interface, Precision, Resource, ResourceKind};
+use umbrage_interface::{Element, Interface, Precision, Record, RecordKind, Resource, ResourceKind};
 
 use super::fields::{ALL_USED, TextDeclaration, default_element};
 use super::{parse_lane, parse_lanes, parse_mask, parse_type, target_names};
@@ -86,6 +86,12 @@ fn parse_line<'a>(program: &mut Program, scope: &mut Scope<'a>, text: &'a str) -
             let (kind, fields) = first_word(rest);
             let kind = known(ResourceKind::from_name(kind), "a kind of resource", kind)?;
             interface.resources.push(with_fields(Resource::new(name, kind), fields)?);
+        }
+        (None, "record") => {
+            let (name, rest) = first_word(rest);
+            let (kind, fields) = first_word(rest);
+            let kind = known(RecordKind::from_name(kind), "a kind of record", kind)?;
+            interface.records.push(with_fields(Record::new(name, kind), fields)?);
         }
         (None, "input") => add_element(&mut interface.inputs, rest)?,
         (None, "output") => add_element(&mut interface.outputs, rest)?,

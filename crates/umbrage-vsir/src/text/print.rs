@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use umbrage_interface::{Element, Interface, Precision, Resource};
+use umbrage_interface::{Element, Interface, Precision, Record, Resource};
 
 use super::fields::{ALL_USED, TextDeclaration, default_element};
 use super::{lane_letters, lane_text, target_names};
@@ -48,6 +48,10 @@ impl Display for Program {
                 let fields = changed_fields(Element { used, ..element.clone() }, default_element("", number));
                 writeln!(f, "{keyword} {}{fields}", word(&element.semantic))?;
             }
+        }
+        for record in &self.interface.records {
+            let fields = changed_fields(record.clone(), Record::new("", record.kind));
+            writeln!(f, "record {} {}{fields}", word(&record.name), record.kind)?;
         }
         for &shared in &self.shared {
             writeln!(f, "shared{}", changed_fields(shared, SharedMemory { size: 0, stride: 0 }))?;
@@ -136,7 +140,11 @@ impl<'a> FunctionPrinter<'a> {
             return format!(" L{}", self.number(inst.target as usize));
         }
         let always = matches!(inst.op, LoadVariable | LoadInput | LoadOutput | LoadPatchConstant)
-            || matches!(inst.op, Resource | View | Shared | Atomic | Builtin | Call | Argument);
+            || matches!(inst.op, Resource | View | Shared | Atomic | Builtin | Call | Argument)
+            || matches!(
+                inst.op,
+                Record | RayQuery | NodeOutput | Allocation | RayValue | CandidateValue | CommittedValue
+            );
         if inst.op.is(Traits::CONTROL) || !(always || inst.target != 0 || inst.offset != 0 || inst.mask != 0)
         {
             return String::new();

@@ -1,5 +1,6 @@
 //! Checks the rules of the crate root and of the opcode table.
 
+mod pipelines;
 mod structure;
 mod types;
 

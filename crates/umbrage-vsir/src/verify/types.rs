@@ -64,15 +64,15 @@ fn check_operand(function: &Function, operand: Operand, class: ScalarClass) -> C
     ensure(Swizzle::new(lanes) == operand.swizzle, "has swizzle bits past its width")
 }
 
-struct Checker<'a> {
-    program: &'a Program,
+pub(super) struct Checker<'a> {
+    pub program: &'a Program,
     function: &'a Function,
-    inst: &'a Inst,
-    operands: &'a [Operand],
+    pub inst: &'a Inst,
+    pub operands: &'a [Operand],
 }
 
 /// A width that stands for any.
-const ANY: usize = usize::MAX;
+pub(super) const ANY: usize = usize::MAX;
 
 impl Checker<'_> {
     fn lanewise(&self) -> Checked {
@@ -86,7 +86,7 @@ impl Checker<'_> {
     }
 
     /// Checks the widths of the result and of each operand that is there.
-    fn widths(&self, result: usize, operands: &[usize]) -> Checked {
+    pub(super) fn widths(&self, result: usize, operands: &[usize]) -> Checked {
         ensure(result == ANY || result == self.inst.ty.lanes.into(), "its result has the wrong width")?;
         let is_wrong =
             |(it, &width): (&Operand, &usize)| !it.is_none() && width != ANY && it.width() != width;
@@ -94,7 +94,7 @@ impl Checker<'_> {
         wrong.map_or(Ok(()), |index| Err(format!("operand {index} has the wrong width")))
     }
 
-    fn present_if(&self, index: usize, needed: bool) -> Checked {
+    pub(super) fn present_if(&self, index: usize, needed: bool) -> Checked {
         let fault = if needed { "is missing" } else { "must be left out" };
         if self.operands[index].is_none() == needed {
             Err(format!("operand {index} {fault}"))
@@ -103,7 +103,7 @@ impl Checker<'_> {
         }
     }
 
-    fn named<'t, T>(&self, table: &'t [T]) -> Checked<&'t T> {
+    pub(super) fn named<'t, T>(&self, table: &'t [T]) -> Checked<&'t T> {
         table.get(self.inst.target as usize).ok_or_else(|| "its target does not exist".into())
     }
 
@@ -187,6 +187,7 @@ impl Checker<'_> {
                 self.sample()
             }
             Message => Ok(()),
+            op if (Record..=RemainingRecursion).contains(&op) => self.pipeline_operation(),
             Status => self.widths(1, &[ANY]),
             TextureSize => self.resource(0, has_texels).and(self.widths(4, &[])),
             SamplePosition => self.widths(2, &[]),
@@ -209,17 +210,17 @@ impl Checker<'_> {
         self.named(&self.function.variables)
     }
 
-    fn element(&self, elements: &[Element]) -> Checked<Type> {
+    pub(super) fn element(&self, elements: &[Element]) -> Checked<Type> {
         let element = self.named(elements)?;
         Ok(if element.ty == ComponentType::Float { Scalar::Float } else { Scalar::Int }
             .vector(element.width()))
     }
 
-    fn loads(&self, ty: Type) -> Checked {
+    pub(super) fn loads(&self, ty: Type) -> Checked {
         if self.inst.ty == ty { Ok(()) } else { Err(format!("its result must be a {ty}")) }
     }
 
-    fn stores(&self, ty: Type) -> Checked {
+    pub(super) fn stores(&self, ty: Type) -> Checked {
         ensure(self.inst.mask != 0 && self.inst.mask & !ty.mask() == 0, "its mask does not fit")?;
         let data = ty.scalar.vector(self.inst.mask.count_ones() as usize);
         if self.operands.last().map(|it| it.ty()) == Some(data) {
@@ -229,11 +230,11 @@ impl Checker<'_> {
         }
     }
 
-    fn handle(&self, index: usize) -> Checked<&Inst> {
+    pub(super) fn handle(&self, index: usize) -> Checked<&Inst> {
         self.function.definition(self.operands[index]).ok_or_else(|| "a handle is constant".into())
     }
 
-    fn resource(&self, index: usize, suits: impl Fn(ResourceKind) -> bool) -> Checked<&Resource> {
+    pub(super) fn resource(&self, index: usize, suits: impl Fn(ResourceKind) -> bool) -> Checked<&Resource> {
         let handle = self.handle(index)?;
         let resource = self.program.interface.resources.get(handle.target as usize);
         let resource =
@@ -252,7 +253,7 @@ impl Checker<'_> {
         let handle = self.handle(0)?;
         let is_structured = if handle.op == Op::Shared {
             self.program.shared[handle.target as usize].stride != 0
-        } else if handle.op == Op::Address {
+        } else if matches!(handle.op, Op::Address | Op::Record) {
             false
         } else {
             let has_words = |kind: ResourceKind| {

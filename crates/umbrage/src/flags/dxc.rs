@@ -26,14 +26,18 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["H"], Switch(|a| a.shows_includes = true), "as -Vi"),
     (&["fcgl"], Switch(|a| a.options.optimisation = Optimisation::Skip), "as -Od"),
     (&["encoding"], Checked("NAME", encoding), "only utf8"),
+    (&["exports"], Value("[NAME=]FUNCTION;...", |a, it| a.options.library.exports.push(it)), "export only these from a library"),
+    (&["export-shaders-only"], Switch(|a| a.options.library.shaders_only = true), "export no plain functions"),
+    (&["default-linkage"], Checked("KIND", linkage), "internal or external, for functions without `export`"),
+    (&["enable-payload-qualifiers"], Switch(|a| a.options.library.payload_qualifiers = Some(true)), "the default from model 6.7 on"),
+    (&["disable-payload-qualifiers"], Switch(|a| a.options.library.payload_qualifiers = Some(false)), "ignore them"),
     (&["-version"], Switch(|a| a.question = Some(Question::Version)), "print the version"),
     (&["Ges", "Zs", "Qembed_debug", "Qsource_in_debug_module", "Qkeep_reflect_in_dxil", "Qstrip_reflect_from_dxil", "Qunused-arguments",
        "pack-prefix-stable", "pack_prefix_stable", "no-legacy-cbuf-layout", "not_use_legacy_cbuf_load", "flegacy-resource-reservation",
-       "enable-lifetime-markers", "disable-lifetime-markers", "force-zero-store-lifetimes", "enable-payload-qualifiers",
-       "disable-payload-qualifiers", "export-shaders-only", "fnew-inlining-behavior", "fdisable-loc-tracking", "fno-finite-math-only",
+       "enable-lifetime-markers", "disable-lifetime-markers", "force-zero-store-lifetimes", "fnew-inlining-behavior", "fdisable-loc-tracking", "fno-finite-math-only",
        "fdiagnostics-show-option", "fno-diagnostics-show-option", "fdiagnostics-color", "fdiagnostics-color=", "fdiagnostics-format=",
        "fdiagnostics-show-category=", "ferror-limit=", "Oconfig=", "-all-warnings", "verbose", "v"], NoEffect, "no effect on SPIR-V"),
-    (&["rootsig-define", "default-linkage", "exports", "opt-enable", "opt-disable", "memdep-block-scan-limit"],
+    (&["rootsig-define", "opt-enable", "opt-disable", "memdep-block-scan-limit"],
         Value("VALUE", |_, _| {}), "no effect on SPIR-V"),
     (&["opt-select"], Several("NAME VALUE", |_, _| Ok(())), "no effect on SPIR-V"),
     (&["M", "Fre", "Frs", "Fsh", "link", "recompile", "metal", "pack-optimized", "pack_optimized", "precise-output", "ignore-line-directives",
@@ -57,6 +61,13 @@ pub(super) fn promote_profile(arguments: &mut Arguments<'_>) {
 fn hlsl_version(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
     arguments.options.hlsl_version = HlslVersion::from_name(text)
         .ok_or_else(|| format!("`{text}` is no version of HLSL: 2016, 2017, 2018, 2021 or 202x"))?;
+    Ok(())
+}
+
+fn linkage(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
+    let is_external = ["internal", "external"].iter().position(|&kind| kind == text).map(|at| at == 1);
+    arguments.options.library.external_linkage =
+        Some(is_external.ok_or_else(|| format!("`{text}` is not internal or external"))?);
     Ok(())
 }
 

@@ -48,17 +48,18 @@ impl Objects<'_> {
 
     /// Moves a place in a buffer or in shared memory on by `index` times so many bytes.
     pub(crate) fn advance(&self, values: &mut ValueBuilder, place: &mut LValue, index: Operand, bytes: u32) {
-        let (stride, is_shared) = match place.root {
-            Root::Memory { handle, .. } => (bytes, defining_op(values, handle) == Some(Op::Shared)),
-            _ => (bytes / ROW_BYTES, false),
+        let (stride, memory) = match place.root {
+            Root::Memory { handle, .. } => (bytes, defining_op(values, handle)),
+            _ => (bytes / ROW_BYTES, None),
         };
-        place.dynamic = if self.options.has_typed_buffers() && !is_shared {
-            values
-                .builder
-                .emit(Inst::new(Op::ElementOffset, vsir::Type::INT).on(stride), &[index, place.dynamic])
-        } else {
-            values.scaled_sum(place.dynamic, index, stride)
-        };
+        place.dynamic =
+            if self.options.has_typed_buffers() && memory != Some(Op::Shared) || memory == Some(Op::Record) {
+                values
+                    .builder
+                    .emit(Inst::new(Op::ElementOffset, vsir::Type::INT).on(stride), &[index, place.dynamic])
+            } else {
+                values.scaled_sum(place.dynamic, index, stride)
+            };
     }
 }
 

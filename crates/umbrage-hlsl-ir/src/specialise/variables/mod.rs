@@ -2,6 +2,7 @@
 
 mod handles;
 mod memory;
+mod queries;
 
 use std::ops::Range;
 
@@ -11,6 +12,7 @@ use umbrage_base::{Handle, codes};
 use umbrage_vsir::{self as vsir, Flags, Inst, Lane, Op, Operand};
 
 use self::handles::HeldElement;
+pub(super) use self::queries::query_number;
 use super::debug::mark_values;
 use super::objects::UNKNOWN_OBJECT;
 use super::place::{LValue, ResolvedIndex, Root};
@@ -88,6 +90,8 @@ pub(super) struct Variables<'a> {
     pub log: Vec<Undo>,
     pub is_logging: bool,
     pub births: u32,
+    /// The ray queries that have been made.
+    queries: u32,
     pub sources: Vec<Option<VariableId>>,
     /// For a slot that has been given an object, the only one that it has held. Where paths meet, it holds that or none.
     objects: FxHashMap<usize, Lane>,
@@ -111,6 +115,7 @@ impl<'a> Variables<'a> {
             log: Vec::new(),
             is_logging: false,
             births: 0,
+            queries: 0,
             sources: Vec::new(),
             objects: FxHashMap::default(),
             elements: FxHashMap::default(),
@@ -279,6 +284,9 @@ impl<'a> Variables<'a> {
         }
         let id = self.start_local(values, reused, Some(variable), declared.ty, value, is_written)?;
         self.bindings[variable.index()] = VariableBinding::Local(id);
+        if value.is_none() {
+            self.make_queries(values, id)?;
+        }
         Ok(id)
     }
 

@@ -28,6 +28,9 @@ struct Common {
     /// Of a level 9 profile, take the code for Direct3D 9, and not that of model 4
     #[arg(long)]
     level_9: bool,
+    /// Of a library, take only this shader
+    #[arg(long, value_name = "NAME")]
+    export: Option<String>,
     /// The value of a `#pragma def` register, where only byte code is given
     #[arg(long, value_name = "cN=X,Y,Z,W", value_parser = host_constant)]
     def: Vec<HostRegister>,
@@ -42,9 +45,9 @@ fn host_constant(text: &str) -> Result<HostRegister, &'static str> {
     parse().ok_or("expected a register and four numbers, as in c0=0,1,2,0.5")
 }
 
-/// A shader, ready to run.
+/// A shader, or those of a library, ready to run.
 struct Loaded {
-    program: Program,
+    programs: Vec<Program>,
     is_level_9: bool,
     host_constants: Vec<HostRegister>,
 }
@@ -84,14 +87,14 @@ fn load_model_6(
     path: &Path,
     bytes: &[u8],
     profile: Profile,
-) -> CommandResult<Program> {
+) -> CommandResult<Vec<Program>> {
     let mut includes = files::FileIncludes::new(path, &request.arguments.include_folders);
-    let (program, compilation) = request.arguments.with_options(|options| {
+    let (programs, compilation) = request.arguments.with_options(|options| {
         let source = Source::new(path.display().to_string(), bytes);
-        umbrage::load_hlsl(source, &Options { profile, ..options.clone() }, &mut includes)
+        umbrage::load_hlsl_shaders(source, &Options { profile, ..options.clone() }, &mut includes)
     });
     eprint!("{}", request.format.render(&compilation.sources, &compilation.diagnostics));
-    program.ok_or(Failure::Reported)
+    compilation.output.map(|_| programs).ok_or(Failure::Reported)
 }
 
 impl Common {
@@ -102,8 +105,8 @@ impl Common {
         request.arguments.profile = request.arguments.profile.or(fallback.as_deref());
         let profile = request.arguments.profile.and_then(|profile| profile.parse::<Profile>().ok());
         if let Some(profile) = profile.filter(|it| it.model >= Model::V6_0 && !umbrage::is_byte_code(bytes)) {
-            let program = load_model_6(&request, path, bytes, profile)?;
-            return Ok(Loaded { program, is_level_9: false, host_constants: Vec::new() });
+            let programs = load_model_6(&request, path, bytes, profile)?;
+            return Ok(Loaded { programs, is_level_9: false, host_constants: Vec::new() });
         }
         let compiled = (!umbrage::is_byte_code(bytes))
             .then(|| request.compile(path, bytes).map(|it| it.bytes))
@@ -112,19 +115,25 @@ impl Common {
         let code = compiled.as_deref().unwrap_or(bytes);
         let level_9 = if self.level_9 { umbrage::load_level_9(code).transpose() } else { None };
         let is_level_9 = level_9.is_some();
-        let program =
-            level_9.unwrap_or_else(|| umbrage::load(code)).map_err(|error| named(&error.message))?;
-        umbrage_vsir::verify(&program).map_err(|error| named(&error))?;
-        let profile = program.interface.profile;
-        let may_have_constants = compiled.is_some() && profile.model < Model::Level9_0;
-        let host_constants = may_have_constants.then(|| request.host_constants(path, bytes, profile));
-        Ok(Loaded { program, is_level_9, host_constants: host_constants.unwrap_or_default() })
+        let programs = level_9.map_or_else(|| umbrage::load_shaders(code), |program| Ok(vec![program?]));
+        let programs = programs.map_err(|error| named(&error.message))?;
+        programs.iter().try_for_each(umbrage_vsir::verify).map_err(|error| named(&error))?;
+        let profile = programs.first().map(|program| program.interface.profile);
+        let with_constants = profile.filter(|profile| compiled.is_some() && profile.model < Model::Level9_0);
+        let host_constants = with_constants.map(|profile| request.host_constants(path, bytes, profile));
+        Ok(Loaded { programs, is_level_9, host_constants: host_constants.unwrap_or_default() })
     }
 
     /// The programs of one or two files, and the settings that they and the flags decide.
-    fn load_all(&self, files: &[&PathBuf]) -> CommandResult<(Vec<Program>, Settings)> {
+    fn load_all(&self, files: &[&PathBuf]) -> CommandResult<(Vec<Vec<Program>>, Settings)> {
         let bytes: Vec<_> = files.iter().map(|file| files::read(file)).collect::<Result<_, _>>()?;
-        let profile = bytes.iter().find_map(|bytes| Some(umbrage::load(bytes).ok()?.interface.profile));
+        let profile = bytes.iter().find_map(|bytes| {
+            let interface = umbrage::load_shaders(bytes).ok()?.pop()?.interface;
+            Some(Profile {
+                stage: interface.export.map_or(interface.profile.stage, |_| Stage::Library),
+                ..interface.profile
+            })
+        });
         let has_level_9 = bytes.iter().any(|bytes| umbrage::load_level_9(bytes).is_ok_and(|it| it.is_some()));
         let newest = if has_level_9 && self.level_9 { Model::Level9_3 } else { Model::V6_9 };
         let profile = profile.map(|profile| Profile { model: profile.model.min(newest), ..profile });
@@ -139,7 +148,20 @@ impl Common {
         let host_constants =
             shaders.iter().flat_map(|it| &it.host_constants).chain(&self.def).copied().collect();
         let settings = Settings { step_limit: self.step_limit, host_constants, ..Settings::default() };
-        Ok((shaders.into_iter().map(|shader| shader.program).collect(), settings))
+        let mut programs = Vec::from_iter(shaders.into_iter().map(|shader| shader.programs));
+        if let Some(only) = &self.export {
+            programs[0].retain(|program| export_name(program) == Some(only));
+        }
+        if programs[0].is_empty() {
+            return Err(self
+                .export
+                .as_ref()
+                .map_or("the library has no shaders".into(), |only| {
+                    format!("no shader is exported as `{only}`")
+                })
+                .into());
+        }
+        Ok((programs, settings))
     }
 }
 
@@ -147,9 +169,18 @@ impl RunCommand {
     pub(crate) fn run(&self) -> CommandResult {
         let files = Vec::from_iter([&self.file].into_iter().chain(&self.against));
         let (programs, settings) = self.common.load_all(&files)?;
-        let program = &programs[0];
-        let mut stimulus =
-            Stimulus::of_comparison(&Vec::from_iter(&programs), self.common.seed.into(), &settings);
+        for program in &programs[0] {
+            let other = programs.get(1).and_then(|others| umbrage_diff::counterpart(program, others));
+            export_name(program).map_or(Ok(()), |name| print(&format!("{}:\n", name.escape_debug())))?;
+            self.run_one(&Vec::from_iter([program].into_iter().chain(other)), &settings)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the first of some programs, with the inputs that a comparison of them all would give.
+    fn run_one(&self, programs: &[&Program], settings: &Settings) -> CommandResult {
+        let (program, mut stimulus) =
+            (programs[0], Stimulus::of_comparison(programs, self.common.seed.into(), settings));
         self.set.iter().try_for_each(|setting| set(&mut stimulus, program, setting))?;
         let observation = umbrage_diff::observe(program, &stimulus, self.common.step_limit, None);
         let observation = observation.map_err(|limit| limit.to_string())?;
@@ -163,20 +194,27 @@ impl RunCommand {
 impl Diff {
     pub(crate) fn run(&self) -> CommandResult {
         let (programs, settings) = self.common.load_all(&[&self.first, &self.second])?;
-        let (first, second) = (&programs[0], &programs[1]);
-        let (a, b) = (&first.interface, &second.interface);
-        if (a.profile.stage, a.state.thread_group) != (b.profile.stage, b.state.thread_group) {
-            let what = if (a.profile.stage, b.profile.stage) == (Stage::Compute, Stage::Compute) {
-                "thread groups"
-            } else {
-                "stages"
+        let mut pairs = Vec::new();
+        for first in &programs[0] {
+            let missing = || {
+                format!(
+                    "the second library has no `{}`",
+                    export_name(first).unwrap_or_default().escape_debug()
+                )
             };
-            return Err(format!("the shaders have different {what}").into());
+            let second = umbrage_diff::counterpart(first, &programs[1]).ok_or_else(missing)?;
+            let (a, b) = (&first.interface, &second.interface);
+            if (a.profile.stage, a.state.thread_group) != (b.profile.stage, b.state.thread_group) {
+                let what = if a.profile.stage == b.profile.stage { "thread groups" } else { "stages" };
+                return Err(format!("the shaders have different {what}").into());
+            }
+            pairs.push([first, second]);
         }
         let seed = u64::from(self.common.seed);
         let settings =
             Settings { seeds: seed..seed + u64::from(self.runs), tolerance: self.tolerance, ..settings };
-        let report = umbrage_diff::diff(first, second, &settings);
+        let ([first, second], report) =
+            umbrage_diff::diff_pairs(&pairs, &settings).ok_or("there is no shader")?;
         let details = match &report.verdict {
             Verdict::Equal => {
                 let ([a, b], [first, second]) =
@@ -194,13 +232,20 @@ impl Diff {
                 let needs_both =
                     seed >= umbrage_diff::FIRST_AIMED_SEED || !settings.host_constants.is_empty();
                 let against = if needs_both { " --against OTHER" } else { "" };
-                format!("\ninputs:\n{inputs}`umbrage run --seed {seed}{against}` repeats the run")
+                let export = export_name(first)
+                    .map(|name| format!(" --export {}", name.escape_debug()))
+                    .unwrap_or_default();
+                format!("\ninputs:\n{inputs}`umbrage run --seed {seed}{export}{against}` repeats the run")
             }
             Verdict::Inconclusive(_) => String::new(),
         };
         print(&format!("{}{details}\n", report.verdict))?;
         if report.verdict == Verdict::Equal { Ok(()) } else { Err(Failure::Reported) }
     }
+}
+
+fn export_name(program: &Program) -> Option<&str> {
+    program.interface.export.as_ref().map(|export| export.name.as_str())
 }
 
 fn print(text: &str) -> CommandResult {
