@@ -1,9 +1,11 @@
-//! The symbols of a library's exports. DXC mangles them as Microsoft's C++ does.
+//! The symbols of a library's exports, and of a patch constant function. DXC mangles them as Microsoft's C++ does.
 
 use umbrage_base::Stage;
 use umbrage_interface::Export;
 
-use crate::{LibraryEntry, Modifiers, Module, Scalar, Shape, StructKind, Type, TypeId};
+use crate::{
+    FunctionId, LibraryEntry, Modifiers, Module, Object, ObjectKind, Scalar, Shape, StructKind, Type, TypeId,
+};
 
 /// A name or a parameter's type that comes again is spelled by one digit.
 const MOST_REMEMBERED: usize = 10;
@@ -13,15 +15,19 @@ pub(crate) fn export(module: &Module, entry: &LibraryEntry) -> Export {
     if !entry.stage.traces_rays() && entry.stage != Stage::Library {
         return Export { symbol: name.clone(), name };
     }
+    Export { name, symbol: symbol(module, entry.function, &entry.name) }
+}
+
+pub(crate) fn symbol(module: &Module, function: FunctionId, name: &str) -> String {
     let mut mangler = Mangler { module, text: "\u{1}?".into(), names: Vec::new() };
-    mangler.qualified(&entry.name);
+    mangler.qualified(name);
     mangler.text += "YA";
-    let result = module.functions[entry.function].result;
+    let result = module.functions[function].result;
     if result != TypeId::VOID && result.numeric().is_none_or(|numeric| numeric.shape != Shape::Scalar) {
         mangler.text += "?A";
     }
     mangler.ty(result);
-    let (parameters, mut seen) = (module.parameters(entry.function), Vec::new());
+    let (parameters, mut seen) = (module.parameters(function), Vec::new());
     for parameter in parameters.iter().map(|&id| &module.variables[id]) {
         // Structs and arrays are passed by their address in any case.
         let is_reference = parameter.is(Modifiers::OUT) && parameter.ty.numeric().is_some();
@@ -37,7 +43,7 @@ pub(crate) fn export(module: &Module, entry: &LibraryEntry) -> Export {
             seen.push(key);
         }
     }
-    Export { name, symbol: mangler.text + if parameters.is_empty() { "XZ" } else { "@Z" } }
+    mangler.text + if parameters.is_empty() { "XZ" } else { "@Z" }
 }
 
 struct Mangler<'a> {
@@ -119,6 +125,17 @@ impl Mangler<'_> {
             Type::Struct(id) => {
                 self.text.push(if types.structs[id].kind == StructKind::Class { 'V' } else { 'U' });
                 self.qualified(&types.spelling(ty, names));
+            }
+            Type::Object(Object {
+                kind: kind @ (ObjectKind::InputPatch | ObjectKind::OutputPatch),
+                element,
+                count,
+            }) => {
+                let mut instance =
+                    Mangler { module: self.module, text: format!("?${kind:?}@"), names: Vec::new() };
+                instance.ty(element);
+                self.text.push('V');
+                self.qualified(&format!("{}$0{}", instance.text, number(count)));
             }
             _ => self.text.push('X'),
         }

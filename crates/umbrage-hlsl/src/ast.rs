@@ -269,7 +269,7 @@ pub(crate) struct Attribute {
 bitflags::bitflags! {
     /// Each flag is named after its keyword.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Modifiers: u32 {
+    pub(crate) struct Modifiers: u64 {
         const CONST = 1;
         const STATIC = 1 << 1;
         const UNIFORM = 1 << 2;
@@ -300,6 +300,10 @@ bitflags::bitflags! {
         /// Some modifier was written twice.
         const REPEATED = 1 << 27;
         const CENTER = 1 << 28;
+        const VERTICES = 1 << 29;
+        const PRIMITIVES = 1 << 30;
+        const INDICES = 1 << 31;
+        const PAYLOAD = 1 << 32;
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) fn sized_numeric(name: &str, language: Language) -> Option<Numeric> {
     })
 }
 
-/// A type of model 6 that is neither a number nor a resource that we compile.
+/// A type of model 6 that FXC does not have.
 #[derive(Clone, Copy)]
 pub(crate) enum Model6Type {
     /// A `uint`.
@@ -55,10 +55,8 @@ pub(crate) fn model_6_type(name: &str, language: Language) -> Option<Model6Type>
         }
         "RayDesc" => Struct(&[("Origin", FLOAT3), ("TMin", FLOAT), ("Direction", FLOAT3), ("TMax", FLOAT)]),
         "BuiltInTriangleIntersectionAttributes" => Struct(&[("barycentrics", FLOAT2)]),
-        "RaytracingAccelerationStructure" => {
-            Object(Unbuilt("RaytracingAccelerationStructure", Some(ShaderResource)))
-        }
-        "RayQuery" => Template(Unbuilt("RayQuery", None)),
+        "RaytracingAccelerationStructure" => Object(ObjectKind::AccelerationStructure),
+        "RayQuery" => Template(ObjectKind::RayQuery),
         "FeedbackTexture2D" => Template(Unbuilt("FeedbackTexture2D", Some(UnorderedAccess))),
         "FeedbackTexture2DArray" => Template(Unbuilt("FeedbackTexture2DArray", Some(UnorderedAccess))),
         _ => return None,

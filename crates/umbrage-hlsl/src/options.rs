@@ -10,6 +10,10 @@ pub struct Options<'a> {
     pub profile: Option<Profile>,
     /// The function to compile, which may have a qualified name. With none, only the checks of every function are made.
     pub entry_point: Option<&'a str>,
+    /// A library exports each function that is not `static`, and not only those that are marked.
+    pub exports_all: bool,
+    /// The macro whose string is the entry point's root signature, in place of any attribute.
+    pub root_signature_macro: Option<&'a str>,
     /// Checks the source as an effect of this profile.
     pub effect: Option<EffectProfile>,
     /// Macros as `-D` gives them: each name, which may have parameters, and its text.

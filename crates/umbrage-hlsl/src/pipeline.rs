@@ -42,6 +42,7 @@ pub fn analyse<'a>(
 ) -> Analysis<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
     let ParsedSource { ast, paths, syntax_errors } = parse::parse(&mut preprocessor, options.language);
+    let root_signature = options.root_signature_macro.map(|name| preprocessor.macro_string(name));
     options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
         preprocessor;
@@ -56,6 +57,9 @@ pub fn analyse<'a>(
     if is_preprocessed {
         (program.entry_point, program.effect) =
             check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
+    }
+    if let Some(entry) = program.entry_point.filter(|_| root_signature.is_some()) {
+        program.module.functions[entry].attributes.get_or_insert_default().root_signature = root_signature;
     }
     options.after_stage.inspect(|note| note("check"));
     warning_pragmas.apply(&mut diagnostics, &sources);

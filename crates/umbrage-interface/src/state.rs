@@ -65,6 +65,8 @@ pub struct StageState {
     pub thread_group_constants: [Option<u32>; 3],
     /// What a pixel shader says to Vulkan about the depth and stencil tests.
     pub fragment_tests: Vec<crate::FragmentTestMode>,
+    /// The symbol that a hull shader's patch constant function has in DXIL.
+    pub patch_constant_symbol: Option<String>,
     /// The vertices or control points that a hull, domain or geometry shader reads.
     pub input_vertices: u32,
     /// A hull shader's output control points, or the most vertices that a geometry or mesh shader makes.

@@ -111,6 +111,8 @@ pub struct Options<'a> {
     /// `-res_may_alias`: two UAVs, or a UAV and a shader resource, may be the same memory.
     pub resources_may_alias: bool,
 
+    /// `-rootsig-define`: the macro whose string is the root signature, in place of the entry point's attribute.
+    pub root_signature_macro: Option<&'a str>,
     /// `-force_rootsig_ver`.
     pub root_signature_version: RootSignatureVersion,
     /// Takes byte code's resources from its declarations alone, as a Direct3D runtime does.
@@ -204,6 +206,7 @@ impl Options<'_> {
             all_resources_bound: false,
             resources_may_alias: false,
 
+            root_signature_macro: None,
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
             library: LibraryOptions::default(),
@@ -227,6 +230,8 @@ impl Options<'_> {
         umbrage_hlsl::Options {
             profile: Some(self.profile),
             entry_point: Some(self.entry_point),
+            exports_all: self.library.external_linkage.unwrap_or(self.profile.model > Model::V6_8),
+            root_signature_macro: self.root_signature_macro.filter(|_| self.target.is_direct3d()),
             effect: None,
             defines: self.defines,
             target_macros: cfg_select! {

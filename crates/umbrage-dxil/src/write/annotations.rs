@@ -52,6 +52,12 @@ fn vectors(ty: &Type) -> [u32; 2] {
     if ty.class == TypeClass::ColumnMajorMatrix { [counts[1], counts[0]] } else { counts }
 }
 
+/// DXC marks the type of a buffer that has one, since it lays a matrix out as arrays for the host.
+fn has_matrix(ty: &Type) -> bool {
+    matches!(ty.class, TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix)
+        || ty.members.iter().any(|it| has_matrix(&it.ty))
+}
+
 /// In a constant buffer.
 fn size(ty: &Type) -> u32 {
     let repeated = |size: u32, count: u32| {
@@ -96,13 +102,20 @@ impl Annotations {
                     Some(element) => {
                         (format!("{}<{}>", class_name(record), element.ty.name), size(&element.ty))
                     }
+                    None if contents.variables.iter().any(|it| has_matrix(&it.ty)) => {
+                        (["hostlayout.", &resource.name].concat(), record.size())
+                    }
                     None => (resource.name.clone(), record.size()),
                 };
                 self.annotated(module, name, bytes, fields)
             }
             None if resource.dimension == Dimension::None || resource.channels == 0 => {
-                let word = module.scalar_type(LlvmScalar::I32);
-                module.named_struct(&class_name(record), &[word])
+                // Even with no annotation, a listing takes a buffer's size from its type.
+                let bytes = if resource.kind.is_structured() { resource.stride } else { record.size() };
+                let unit = if bytes % 4 == 0 { LlvmScalar::I32 } else { LlvmScalar::I16 };
+                let (word, count) = (module.scalar_type(unit), (8 * bytes / unit.bits()).max(1));
+                let contents = module.ty(TypeShape::Array(count, word));
+                module.named_struct(&format!("{}.{bytes}", class_name(record)), &[contents])
             }
             None => {
                 let (scalar, lanes) = (stored_type(record.texel_scalar()), texel_components(resource));

@@ -42,6 +42,7 @@ features! {
     Barycentrics: 22, 17;
     NativeLowPrecision: 23, 18;
     ShadingRate: 24, 19;
+    RayQueries: 25, 20;
     Atomic64OnTypedResource: 27, 22;
     Atomic64OnGroupShared: 28, 23;
     ResourceHeap: 30, 25;

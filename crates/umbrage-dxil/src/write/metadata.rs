@@ -46,8 +46,13 @@ impl ModuleWriter<'_> {
         let profile = self.interface.profile;
         let has_reflection = code.is_none() || options.keeps_reflection_in_code();
         let [main, patch] = code.unwrap_or_default();
-        let patch = (profile.stage == Stage::Hull)
-            .then(|| self.define(module, options.patch_constant_function, patch));
+        let patch = (profile.stage == Stage::Hull).then(|| {
+            self.define(
+                module,
+                self.interface.state.patch_constant_symbol.as_deref().unwrap_or("patch.constants"),
+                patch,
+            )
+        });
         let main = self.define(module, options.entry_point, main);
 
         let name_list = |module: &mut ModuleBuilder, name, members: &[MetadataId]| {

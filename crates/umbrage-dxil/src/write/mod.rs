@@ -19,7 +19,7 @@ mod validation;
 use md5::Digest;
 use umbrage_base::binary::ChunkWriter;
 use umbrage_base::{Diagnostic, Model, Profile, Span, Stage, codes};
-use umbrage_interface::WhichSignature;
+use umbrage_interface::{ResourceKind, WhichSignature};
 use umbrage_vsir::{EntryPoint, Program, analysis};
 
 use self::code::{LiveFunction, ModuleWriter};
@@ -41,8 +41,6 @@ impl ValidatorVersion {
 pub struct WriteOptions<'a> {
     /// The name of the entry point.
     pub entry_point: &'a str,
-    /// That of a hull shader's patch constant function.
-    pub patch_constant_function: &'a str,
     /// `-validator-version`.
     pub validator: ValidatorVersion,
     /// Unless this is set, `STAT` names the resources and describes the buffers.
@@ -59,7 +57,6 @@ impl Default for WriteOptions<'_> {
     fn default() -> Self {
         Self {
             entry_point: "main",
-            patch_constant_function: "patch.constants",
             validator: ValidatorVersion::LATEST,
             strips_reflection: false,
             resources_may_alias: false,
@@ -81,12 +78,9 @@ pub type WrittenChunks = Vec<([u8; 4], Vec<u8>)>;
 
 /// Writes a program as DXIL. One of an earlier model becomes one of 6.0. Afterwards only its interface is of use.
 pub fn write(program: &mut Program, options: &WriteOptions) -> Result<WrittenChunks, Diagnostic> {
-    let is_new =
-        |it: &umbrage_interface::Resource| it.kind >= umbrage_interface::ResourceKind::AccelerationStructure;
-    if !Stage::CLASSIC.contains(&program.interface.profile.stage)
-        || program.interface.resources.iter().any(is_new)
-    {
-        return Err(Diagnostic::unsupported(Span::NONE, "writing rays, meshes or sampler feedback as DXIL"));
+    let has_feedback = program.interface.resources.iter().any(|it| it.kind == ResourceKind::Feedback);
+    if !Stage::CLASSIC.contains(&program.interface.profile.stage) || has_feedback {
+        return Err(Diagnostic::unsupported(Span::NONE, "writing mesh shading or sampler feedback as DXIL"));
     }
     if program.interface.profile.model < Model::V6_0 {
         upgrade::upgrade(program)?;

@@ -7,7 +7,9 @@ use umbrage_interface::{
 
 use super::annotations::{Annotations, component_type};
 use crate::bitcode::{LlvmScalar, MetadataId, ModuleBuilder};
-use crate::describe::resources::{CONSTANT_BUFFER, DIMENSIONS, RAW, SAMPLER, STRUCTURED, TEXTURE_BUFFER};
+use crate::describe::resources::{
+    ACCELERATION_STRUCTURE, CONSTANT_BUFFER, DIMENSIONS, RAW, SAMPLER, STRUCTURED, TEXTURE_BUFFER,
+};
 
 /// In the order of the metadata's lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +50,7 @@ impl ResourceRecord<'_> {
             ResourceKind::ConstantBuffer => CONSTANT_BUFFER,
             ResourceKind::TextureBuffer => TEXTURE_BUFFER,
             ResourceKind::Sampler => SAMPLER,
+            ResourceKind::AccelerationStructure => ACCELERATION_STRUCTURE,
             ResourceKind::Raw | ResourceKind::RwRaw => RAW,
             kind if kind.is_structured() => STRUCTURED,
             _ => {
@@ -59,6 +62,7 @@ impl ResourceRecord<'_> {
     /// The scalar that texels are read as. Numbers of 64 bits are pairs of words.
     pub(super) fn texel_scalar(self) -> BaseType {
         match (self.resource.texel, self.resource.texel_scalar) {
+            _ if self.resource.kind == ResourceKind::AccelerationStructure => BaseType::Int,
             (_, scalar) if scalar.bytes() < 8 && !matches!(scalar, BaseType::Void | BaseType::Bool) => scalar,
             (TexelType::Int, BaseType::Void) => BaseType::Int,
             (TexelType::Float | TexelType::Unorm | TexelType::Snorm, _) => BaseType::Float,
@@ -98,7 +102,7 @@ impl ResourceRecord<'_> {
         let detail = match kind {
             STRUCTURED => resource.stride,
             CONSTANT_BUFFER | TEXTURE_BUFFER => self.size(),
-            RAW | SAMPLER => 0,
+            RAW | SAMPLER | ACCELERATION_STRUCTURE => 0,
             _ => self.texel_component() | texel_components(resource) << 8 | resource.samples << 16,
         };
         [(12..).zip(bits).fold(kind, |word, (bit, is_set)| word | u32::from(is_set) << bit), detail]

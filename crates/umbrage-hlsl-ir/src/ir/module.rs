@@ -136,6 +136,8 @@ bitflags::bitflags! {
         const THIS = 1 << 12;
         /// Its own initialiser names it, so it must exist, unset, while that is evaluated.
         const IN_OWN_INITIALISER = 1 << 13;
+        /// A field that holds bit-fields, and is named after the first.
+        const BIT_FIELDS = 1 << 14;
     }
 }
 

@@ -212,9 +212,11 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
         .iter()
         .zip(layout.fields(types, inner))
         .skip(base.map_or(0, |base| types.fields(base).len()));
-    let own = own
-        .filter(|(field, _)| types.holds(field.ty).numbers)
-        .map(|(field, (offset, _))| (&module.names[field.name], offset, field.ty, field.alias));
+    let own = own.filter(|(field, _)| types.holds(field.ty).numbers).map(|(field, (offset, _))| {
+        // As in DXIL, the integer that holds some bit-fields has no name.
+        let is_named = !field.varying.modifiers.contains(crate::Modifiers::BIT_FIELDS);
+        (if is_named { &module.names[field.name] } else { "" }, offset, field.ty, field.alias)
+    });
     let member = |(name, offset, ty, alias): (&str, _, _, _)| interface::Member {
         name: name.into(),
         offset,

@@ -50,8 +50,9 @@ impl Specialiser<'_> {
         for turn in 0..arguments.len() {
             let position = if is_backward { arguments.len() - 1 - turn } else { turn };
             let (parameter, argument) = (module.parameters(function)[position], arguments[position]);
-            let is_reference =
-                module.variables[parameter].is(Modifiers::THIS) || self.can_alias(parameter, argument) || self.stays_in_place(parameter, argument);
+            let is_reference = module.variables[parameter].is(Modifiers::THIS)
+                || self.can_alias(parameter, argument)
+                || self.stays_in_place(parameter, argument);
             bound.push(if is_reference {
                 self.alias(argument)?
             } else {

@@ -1,12 +1,12 @@
 //! The attributes of entry points and statements.
 
 use rustc_hash::FxHashSet;
-use umbrage_base::{Diagnostic, List, Model, Rule, Span, codes};
+use umbrage_base::{Diagnostic, List, Model, Rule, Span, Stage, codes};
 use umbrage_hlsl_ir::{
     EntryAttributes, ExprId, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, Varying,
     VulkanAttributes,
 };
-use umbrage_interface::{Domain, Partitioning, TessellatorOutput};
+use umbrage_interface::{Domain, MeshTopology, Partitioning, TessellatorOutput};
 
 use super::TypeChecker;
 use crate::ast::{self, Attribute, StmtKind};
@@ -107,12 +107,16 @@ impl TypeChecker<'_> {
             .collect()
     }
 
-    pub(super) fn entry_attributes(&mut self, attributes: List<Attribute>) -> EntryAttributes {
+    pub(super) fn entry_attributes(
+        &mut self,
+        attributes: List<Attribute>,
+        stage: Option<Stage>,
+    ) -> EntryAttributes {
         let mut entry = EntryAttributes::default();
         for &attribute in &self.ast[attributes] {
             if self.is_vulkan_attribute(attribute) {
                 entry.state.fragment_tests.extend(self.fragment_test_mode(attribute));
-            } else if self.entry_attribute(attribute, &mut entry).is_none() {
+            } else if self.entry_attribute(attribute, stage == Some(Stage::Mesh), &mut entry).is_none() {
                 self.ignore(attribute);
             }
         }
@@ -133,7 +137,12 @@ impl TypeChecker<'_> {
             .any(|name| self.constant_string(name).is_some_and(|it| it.eq_ignore_ascii_case("point")))
     }
 
-    fn entry_attribute(&mut self, attribute: Attribute, entry: &mut EntryAttributes) -> Option<()> {
+    fn entry_attribute(
+        &mut self,
+        attribute: Attribute,
+        is_mesh: bool,
+        entry: &mut EntryAttributes,
+    ) -> Option<()> {
         let state = &mut entry.state;
         match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
             ("numthreads", &[x, y, z]) if self.text(attribute.word.name) == "numthreads" => {
@@ -154,7 +163,13 @@ impl TypeChecker<'_> {
             ("instance", &[count]) => state.instances = Some(self.count(count)?),
             ("domain", &[name]) => state.domain = Some(self.choice(name, Domain::ALL)?),
             ("partitioning", &[name]) => state.partitioning = Some(self.choice(name, Partitioning::ALL)?),
+            ("shader", [_]) if self.options.has(Rule::Model6BuiltIns) => {}
             ("outputtopology", &[name]) => {
+                let text = self.constant_string(name)?.to_ascii_lowercase();
+                state.mesh_topology = MeshTopology::from_name(&text).filter(|_| is_mesh);
+                if state.mesh_topology.is_some() {
+                    return Some(());
+                }
                 state.tessellator_output = Some(self.choice(name, TessellatorOutput::ALL)?)
             }
             ("maxtessfactor", &[factor]) => {

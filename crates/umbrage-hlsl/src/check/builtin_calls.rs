@@ -96,7 +96,9 @@ impl TypeChecker<'_> {
         let mut forms = MethodForms::new(self.options.language);
         let found = self.module.types.object(ty).zip(method);
         let Some((_, method)) = found.filter(|&(object, method)| forms.find(object, method).is_some()) else {
-            return self.unbuilt_method(ty, word).unwrap_or_else(|| self.no_method(ty, word));
+            return self
+                .pipeline_call(Some(object), word, operands)
+                .unwrap_or_else(|| self.no_method(ty, word));
         };
         if let (Method::Store, &[_, value]) = (method, &operands[..])
             && self.options.has(Rule::RevisedSignatures)

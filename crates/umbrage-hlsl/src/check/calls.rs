@@ -94,7 +94,7 @@ impl TypeChecker<'_> {
                 self.intrinsic(intrinsic, operands, word.span)
             }
             (choice, _) if !candidates.is_empty() => self.refuse_call(callee, &candidates, choice, operands),
-            _ if let Some(call) = self.unbuilt_function(word) => call,
+            _ if let Some(call) = self.pipeline_call(None, word, operands) => call,
             _ => self.misnamed(word, SymbolKind::Function),
         }
     }

@@ -42,6 +42,9 @@ impl TypeChecker<'_> {
         let outer = self.scopes.enter(scope);
         let function = self.declare_function(written, None);
         self.add_body(function, written);
+        if self.is_library() && self.ast[written].body.is_some() && self.functions[function].owner.is_none() {
+            self.note_export(function, written);
+        }
         self.scopes.enter(outer);
     }
 

@@ -53,7 +53,7 @@ impl TypeChecker<'_> {
         let storage = match site {
             _ if base.modifiers.contains(Modifiers::GROUPSHARED) => {
                 let is_private =
-                    self.options.profile.is_some_and(|it| it.stage != umbrage_base::Stage::Compute);
+                    self.options.profile.is_some_and(|it| !it.stage.has_groups()) && !self.is_library();
                 if is_private {
                     self.warn(
                         codes::GROUPSHARED_IGNORED,

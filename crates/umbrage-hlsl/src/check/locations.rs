@@ -153,7 +153,7 @@ impl TypeChecker<'_> {
         let (letters, code) = match object.kind {
             ObjectKind::String | ObjectKind::Effect(_) => return,
             ObjectKind::ConstantBuffer => ("b", codes::BAD_BINDING),
-            ObjectKind::TextureBuffer => ("t", codes::BAD_BINDING),
+            ObjectKind::TextureBuffer | ObjectKind::AccelerationStructure => ("t", codes::BAD_BINDING),
             ObjectKind::Unbuilt(_, Some(class)) => (class.name(), codes::BAD_BINDING),
             ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler if is_ranged => ("s", either),
             _ if types.array(ty).is_some() => (if is_ranged { "bcitu" } else { "bcistu" }, either),

@@ -19,6 +19,7 @@ mod chains;
 mod constants;
 mod convert;
 mod effects;
+mod exports;
 mod expressions;
 mod faults;
 mod flow;
@@ -34,6 +35,7 @@ mod operators;
 mod overloads;
 mod partial_reads;
 mod paths;
+mod pipelines;
 mod predeclared;
 mod raw_access;
 mod reach;
@@ -48,7 +50,6 @@ mod template_types;
 mod templates;
 mod type_rules;
 mod types;
-mod unbuilt;
 mod variables;
 mod vulkan;
 
@@ -122,6 +123,9 @@ pub(crate) fn check(
     checker.check_called_instances();
     if checker.effect.is_some() {
         checker.finish_effect();
+    } else if checker.is_library() {
+        checker.check_exports();
+        return (None, None);
     }
     (checker.entry_point(), checker.effect.map(|facts| facts.effect))
 }

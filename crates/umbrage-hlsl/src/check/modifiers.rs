@@ -24,6 +24,7 @@ use Modifiers as M;
 const INTERPOLATION: M =
     union([M::CENTER, M::LINEAR, M::CENTROID, M::SAMPLE, M::NOINTERPOLATION, M::NOPERSPECTIVE]);
 const PRIMITIVES: M = union([M::POINT, M::LINE, M::TRIANGLE, M::LINEADJ, M::TRIANGLEADJ]);
+const MESH: M = union([M::VERTICES, M::PRIMITIVES, M::INDICES, M::PAYLOAD]);
 const COMMON: M = union([TYPE_MODIFIERS, INTERPOLATION, M::PRECISE, M::GLOBALLYCOHERENT]);
 
 pub(super) const GLOBAL: AllowedModifiers = AllowedModifiers(
@@ -32,8 +33,10 @@ pub(super) const GLOBAL: AllowedModifiers = AllowedModifiers(
 );
 pub(super) const LOCAL: AllowedModifiers =
     AllowedModifiers("a local variable", union([COMMON, M::STATIC, M::VOLATILE]));
-pub(super) const PARAMETER: AllowedModifiers =
-    AllowedModifiers("a parameter", union([COMMON, PRIMITIVES, M::IN, M::OUT, M::UNIFORM, M::VOLATILE]));
+pub(super) const PARAMETER: AllowedModifiers = AllowedModifiers(
+    "a parameter",
+    union([COMMON, PRIMITIVES, MESH, M::IN, M::OUT, M::UNIFORM, M::VOLATILE]),
+);
 pub(super) const FIELD: AllowedModifiers = AllowedModifiers("a field", COMMON.difference(M::CONST));
 pub(super) const FUNCTION: AllowedModifiers = AllowedModifiers(
     "a function",
@@ -130,4 +133,8 @@ pub(super) fn lower(modifiers: Modifiers) -> ir::Modifiers {
 pub(super) fn primitive(modifiers: Modifiers) -> Option<InputPrimitive> {
     let primitives = modifiers & PRIMITIVES;
     if primitives.is_empty() { None } else { InputPrimitive::from_name(&keyword(primitives)) }
+}
+
+pub(super) fn mesh(modifiers: Modifiers) -> Option<ir::MeshParameter> {
+    modifiers.intersects(MESH).then(|| ir::MeshParameter::from_name(&keyword(modifiers & MESH)))?
 }

@@ -1,6 +1,7 @@
 //! Finds the entry point, and reports what is wrong only in code that it reaches: recursion, missing bodies and
 //! missing returns.
 
+use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Rule, Span, codes};
 use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
 
@@ -20,11 +21,13 @@ impl TypeChecker<'_> {
 
     pub(super) fn check_entries(&mut self, entries: &[FunctionId]) {
         let mut graph = std::mem::take(&mut self.call_graph);
+        let stages: FxHashMap<_, _> = self.module.exports.iter().map(|it| (it.function, it.stage)).collect();
         for &entry in entries {
             self.check_entry_parameters(entry);
             let attributes = self.functions[entry].attributes;
+            let stage = stages.get(&entry).copied().or(self.options.profile.map(|profile| profile.stage));
             let mut attributes =
-                (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes)));
+                (!attributes.is_empty()).then(|| Box::new(self.entry_attributes(attributes, stage)));
             if let Some(attributes) = attributes.as_mut().filter(|it| it.state.domain.is_some()) {
                 attributes.may_get_points = self.tessellates_points();
             }

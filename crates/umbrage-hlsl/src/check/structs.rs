@@ -322,11 +322,12 @@ impl TypeChecker<'_> {
             ty = unit_type(ty);
         }
         self.pack_offset(declarator.locations, None);
-        let varying = self.varying(
+        let mut varying = self.varying(
             base.modifiers,
             declarator.locations,
             vulkan.map(|it| it.varying).unwrap_or_default(),
         );
+        varying.modifiers.set(umbrage_hlsl_ir::Modifiers::BIT_FIELDS, width.is_some());
         self.structs[owner].depth = self.structs[owner].depth.max(self.type_depth(ty) + 1);
         self.structs[owner].is_faulty |= self.is_faulty(ty);
         let types = &mut self.module.types;

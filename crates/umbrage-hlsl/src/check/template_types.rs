@@ -16,7 +16,9 @@ impl TypeChecker<'_> {
         };
         let kind = self.vocabulary.object(word.name);
         if kind.is_none() && !matches!(self.text(word.name), "vector" | "matrix") {
-            return self.model_6_type(word).map_or_else(|| self.unknown_type(word), Into::into);
+            return self
+                .model_6_type(word, &self.ast[path.arguments.unwrap_or_default()])
+                .map_or_else(|| self.unknown_type(word), Into::into);
         }
         let Some((&element, values)) = self.ast[path.arguments.unwrap_or_default()].split_first() else {
             return self.named_type(word);

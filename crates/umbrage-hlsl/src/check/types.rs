@@ -211,7 +211,7 @@ impl TypeChecker<'_> {
                     None => builtin_types::sized_numeric(text, self.options.language),
                 },
             };
-            let ty = numeric.map(Numeric::id).or_else(|| self.model_6_type(word));
+            let ty = numeric.map(Numeric::id).or_else(|| self.model_6_type(word, &[]));
             return ty.map_or_else(|| self.unknown_type(word), Into::into);
         };
         let element = match builtin_types::template_arguments(kind) {

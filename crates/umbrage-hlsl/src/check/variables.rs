@@ -292,6 +292,7 @@ impl TypeChecker<'_> {
             initialiser,
             varying: self.varying(base.modifiers, declarator.locations, attributes),
             registers: self.registers(declarator.locations),
+            mesh: modifiers::mesh(base.modifiers),
             primitive: modifiers::primitive(base.modifiers),
             ..Variable::new(word.name, ty, word.span, Storage::Parameter)
         };

@@ -61,6 +61,7 @@ impl<'a> SpirvEmitter<'a> {
         starts: &[u32],
     ) -> Option<(ResourceAccess<'a>, Leaves)> {
         let block = match self.record_of(operands[0]) {
+            _ if self.address_of(operands[0]).is_some() => return None,
             Some(record) => &record.block,
             None => self.resource_of(operands[0])?.block.as_deref()?,
         };

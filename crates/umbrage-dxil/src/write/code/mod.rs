@@ -5,6 +5,7 @@ mod buffers;
 mod calls;
 mod control;
 mod memory;
+mod rays;
 mod textures;
 mod values;
 mod varyings;
@@ -73,6 +74,7 @@ impl ModuleWriter<'_> {
             if index == 0 {
                 writer.complete_outputs(parts);
             }
+            writer.allocate_queries();
             writer.run();
             writer.error.map_or(Ok(()), Err)?;
             next.inspect(|&next| body.start_block(next));
@@ -134,7 +136,8 @@ impl CodeWriter<'_, '_> {
                     .for_each(|lane| self.values[position][lane] = self.lanewise(inst, lane));
             }
             Dot => self.values[position][0] = self.dot(inst),
-            Param | Compose | Undefined | Nop | Shared | Message | Abort | DebugScope | DebugValue => {}
+            Param | Compose | Undefined | Nop | Shared | RayQuery | Message | Abort | DebugScope
+            | DebugValue => {}
             LoadVariable | StoreVariable => self.access_variable(position, inst),
             LoadInput | LoadOutput | LoadPatchConstant | LoadVertexInput | EvalCentroid | EvalSample
             | EvalSnapped => self.load_varying(position, inst),
@@ -155,6 +158,9 @@ impl CodeWriter<'_, '_> {
             Sample | SampleBias | SampleLevel | SampleGrad | SampleCompare | SampleCompareZero
             | SampleCompareLevel | SampleCompareBias | SampleCompareGrad | Gather | GatherCompare => {
                 self.sample(position, inst);
+            }
+            TraceInline | Proceed | AbortQuery | CommitHit | RayValue | CandidateValue | CommittedValue => {
+                self.use_query(position, inst)
             }
             Lod => self.level_of_detail(position, inst),
             Status | IsMapped => self.values[position][0] = self.status(inst),

@@ -123,6 +123,11 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         match token.kind {
             TokenKind::Word => self.word(token, words),
             TokenKind::Scope if self.peek().kind == TokenKind::Word => self.qualified_name(token, words),
+            TokenKind::Float
+                if words.language.has(Rule::CppSyntax) && self.peek().kind == TokenKind::Word =>
+            {
+                self.swizzled_number(token)
+            }
             _ if !self.templates.is_empty()
                 && let Some(end) = self.close_template(*token, words) =>
             {
@@ -134,6 +139,16 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
                 terminal
             }
         }
+    }
+
+    /// In `1.xx`, the dot starts a swizzle of an integer.
+    fn swizzled_number(&mut self, number: &mut Token) -> Terminal {
+        let Some(digits) = self.preprocessor.names[number.name].strip_suffix('.').map(str::to_owned) else {
+            return Terminal::Float;
+        };
+        self.preprocessor.unread(Token { kind: TokenKind::Dot, ..*number });
+        number.name = self.preprocessor.names.intern(&digits);
+        Terminal::Integer
     }
 
     fn count_brackets(&mut self, terminal: Terminal, span: Span) {
