@@ -100,8 +100,10 @@ fn a_listing_shows_the_code() {
 
 #[test]
 fn what_cannot_be_translated_is_named() {
-    let mesh = read(&chunks(include_bytes!("shaders/mesh.dxil")), &Options::default()).unwrap_err();
-    assert_eq!(mesh.to_string(), "not supported: a mesh shader");
+    let mesh = chunks(include_bytes!("shaders/mesh.dxil"));
+    assert_eq!(read(&mesh, &Options::default()).unwrap().interface.profile.to_string(), "ms_6_5");
+    let refused = read(&mesh, &Options { for_model_5: true, ..Options::default() }).unwrap_err();
+    assert!(refused.is_unsupported(), "{refused}");
     let newer = read(&chunks(NEWER), &Options { for_model_5: true, ..Options::default() }).unwrap_err();
     assert_eq!(newer.to_string(), "not supported: a descriptor heap in byte code of model 5");
 }

@@ -36,7 +36,7 @@ impl GeneratedShader {
         self.version() >= Some(HlslVersion::V2021)
     }
 
-    /// What our byte code is read back as. At model 6 there is none, and this is the optimiser's result.
+    /// What our byte code is read back as.
     fn compile(&self, (name, set): CompilerFlag) -> Result<Program, String> {
         let profile = self.profile.parse().map_err(|_| format!("no profile {}", self.profile))?;
         let mut options = Options { verify: true, ..Options::new(profile, Target::Dxbc) };
@@ -44,20 +44,15 @@ impl GeneratedShader {
         (options.hlsl_version, options.native_16_bit_types) =
             (self.version().unwrap_or_default(), self.has_16_bit_types());
         let source = Source::new("program", &self.source);
-        let compile = || match self.version() {
-            Some(_) => umbrage::load_hlsl(source, &options, &mut NoIncludes),
-            None => (None, umbrage::compile(source, &options, &mut NoIncludes)),
-        };
-        let (program, compilation) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile))
+        let compile = || umbrage::compile(source, &options, &mut NoIncludes);
+        let compilation = std::panic::catch_unwind(std::panic::AssertUnwindSafe(compile))
             .map_err(|_| format!("{name} panics"))?;
         let Some(output) = &compilation.output else {
             let messages = compilation.messages(MessageStyle::Plain);
             let error = messages.lines().find_map(|line| line.split_once("error")).unwrap_or_default().1;
             return Err(format!("{name} refuses it: error{error}"));
         };
-        program
-            .map_or_else(|| load(&output.bytes), Ok)
-            .map_err(|error| format!("{name} cannot be read: {error}"))
+        load(&output.bytes).map_err(|error| format!("{name} cannot be read: {error}"))
     }
 
     /// Compares `-Od` with `-O3`, and with the other flag that `turn` picks. Gives the first if all agree.

@@ -42,7 +42,11 @@ pub fn analyse<'a>(
 ) -> Analysis<'a> {
     let mut preprocessor = Preprocessor::new(source, options, resolver);
     let ParsedSource { ast, paths, syntax_errors } = parse::parse(&mut preprocessor, options.language);
-    let root_signature = options.root_signature_macro.map(|name| preprocessor.macro_string(name));
+    // As in DXC, a source can opt out by `#undef`.
+    let is_defined =
+        |name: &&str| preprocessor.names.get(name).is_some_and(|name| preprocessor.macros.is_defined(name));
+    let root_signature_macro = options.root_signature_macro.filter(is_defined);
+    let root_signature = root_signature_macro.map(|name| preprocessor.macro_string(name));
     options.after_stage.inspect(|note| note("parse"));
     let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
         preprocessor;

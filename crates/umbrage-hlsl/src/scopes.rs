@@ -36,6 +36,8 @@ struct ScopeNode {
     /// For a struct, the scope of its base.
     base: Option<ScopeId>,
     is_namespace: bool,
+    /// A viewpoint hides its later members, as it does those of a namespace.
+    is_ordered: bool,
     has_imports: bool,
     /// Its members are still to come, so a qualified name is followed only as far as this.
     is_pending: bool,
@@ -131,8 +133,9 @@ impl<T: Copy> Scopes<T> {
     }
 
     /// Puts a struct's scope inside the current one, ready for its members.
-    pub(crate) fn start_members(&mut self, scope: ScopeId, base: Option<ScopeId>) {
+    pub(crate) fn start_members(&mut self, scope: ScopeId, base: Option<ScopeId>, is_ordered: bool) {
         let node = &mut self.tree[scope];
+        node.is_ordered = is_ordered;
         (node.outer, node.base, node.is_pending) = (Some(self.current), base, false);
     }
 
@@ -251,7 +254,7 @@ impl<T: Copy> Scopes<T> {
     }
 
     fn shows<U>(&self, log: &DeclarationLog<U>, scope: ScopeId, number: u32) -> bool {
-        number < log.horizon || !self.tree[scope].is_namespace
+        number < log.horizon || !(self.tree[scope].is_namespace || self.tree[scope].is_ordered)
     }
 
     /// Whether a struct's scope is this other one, or derives from it.

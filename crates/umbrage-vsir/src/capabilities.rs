@@ -42,6 +42,8 @@ pub struct Capabilities {
     pub trigonometry: bool,
     /// So is signed division.
     pub signed_division: bool,
+    /// An integer of 16 bits' precision has just those bits, if the shader asks for true 16-bit types.
+    pub short_integers: bool,
     /// Derivatives are either coarse or fine.
     pub coarse_derivatives: bool,
     /// The runtime computes `noise`, as that of a texture shader does.
@@ -69,6 +71,7 @@ impl Capabilities {
         reciprocals: true,
         trigonometry: true,
         signed_division: false,
+        short_integers: false,
         coarse_derivatives: true,
         noise: false,
     };
@@ -109,7 +112,12 @@ impl Capabilities {
 
     /// DXIL, the byte code of model 6.
     pub fn dxil(profile: Profile) -> Self {
-        Self { unlimited_resources: false, signed_division: true, ..Self::spirv(profile) }
+        Self {
+            unlimited_resources: false,
+            signed_division: true,
+            short_integers: true,
+            ..Self::spirv(profile)
+        }
     }
 
     /// SPIR-V for Vulkan.

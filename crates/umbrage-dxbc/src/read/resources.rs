@@ -313,7 +313,7 @@ impl<'a> DxbcReader<'a> {
     fn store(&mut self, step: &DecodedInstruction, operands: &[DecodedOperand]) -> Result<()> {
         let (address, data) = (&operands[1..operands.len() - 1], &operands[operands.len() - 1]);
         if step.opcode == Opcode::StoreUavTyped {
-            let (handle, resource) = self.typed(step, &operands[0], |_| true)?;
+            let (handle, resource) = self.typed(step, &operands[0], |it| !it.dimension.is_multisampled())?;
             let coordinates =
                 self.source(&address[0], first(resource.dimension.coordinates()), Scalar::Int)?;
             let texel = self.source(data, 0xf, texel_type(resource).scalar)?;

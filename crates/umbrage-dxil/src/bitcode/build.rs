@@ -192,7 +192,14 @@ impl ModuleBuilder {
         scalar: LlvmScalar,
         bits: impl Iterator<Item = u64>,
     ) -> (LlvmValueId, LlvmTypeId) {
-        let (element, bits) = (self.scalar_type(scalar), PoolRange::add(&mut self.words, bits));
+        let element = self.scalar_type(scalar);
+        // LLVM 3.7 has no flat record for an array of halves.
+        if scalar == LlvmScalar::F16 {
+            let members: Vec<_> = bits.map(|bits| self.constant(scalar, bits)).collect();
+            let ty = self.ty(TypeShape::Array(members.len() as u32, element));
+            return (self.aggregate(ty, &members), ty);
+        }
+        let bits = PoolRange::add(&mut self.words, bits);
         let ty = self.ty(TypeShape::Array(bits.len, element));
         (Self::add_value(&mut self.values, ty, ValueForm::Data(bits)), ty)
     }

@@ -199,7 +199,12 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
         return interface::Type {
             name,
             class,
-            base: base_type(numeric.scalar),
+            // DXC reflects an enum as unsigned.
+            base: if inner.enumeration().is_some() && numeric.scalar == Scalar::Int {
+                BaseType::Uint
+            } else {
+                base_type(numeric.scalar)
+            },
             rows,
             columns,
             elements,

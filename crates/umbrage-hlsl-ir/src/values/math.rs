@@ -13,6 +13,7 @@ pub(crate) struct Math<'a> {
     pub language: Language,
     /// Whether to choose, and not to multiply by 0 or 1, as FXC does in Direct3D 9's pixel shaders.
     pub chooses: bool,
+    pub has_short_integers: bool,
 }
 
 /// Declares methods that pick an opcode for floats, for signed and for unsigned integers.
@@ -239,6 +240,7 @@ impl ValueBuilder<'_> {
             scalar,
             language: self.language,
             chooses: self.capabilities.cheap_selects,
+            has_short_integers: self.capabilities.short_integers,
         }
     }
 

@@ -3,6 +3,7 @@
 //! A 16-bit integer is held in 32 bits, extended by its sign if it has one.
 
 use smallvec::SmallVec;
+use umbrage_interface::Precision;
 use umbrage_vsir::{self as vsir, Op, Operand};
 
 use super::math::Math;
@@ -12,6 +13,14 @@ impl Math<'_> {
     /// The low bits of an int, as this type.
     pub(crate) fn wrapped(&mut self, value: Operand) -> Operand {
         match self.scalar {
+            // The precision lets the target keep the result in half a register.
+            Scalar::Uint16 if self.has_short_integers => {
+                let mask = self.builder.splat(value.ty(), 0xffff);
+                self.builder.emit(
+                    vsir::Inst::new(Op::And, value.ty()).at_precision(Precision::Uint16),
+                    &[value, mask],
+                )
+            }
             Scalar::Uint16 => self.builder.with_int(Op::And, value, 0xffff),
             Scalar::Int16 => {
                 let raised = self.builder.with_int(Op::Shl, value, 16);

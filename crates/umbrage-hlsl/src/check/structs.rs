@@ -133,7 +133,8 @@ impl TypeChecker<'_> {
             self.scopes.declare(name, ScopeSymbol::Type(ty));
             self.scopes.add_qualifier(name, scope);
         }
-        self.scopes.start_members(scope, base.map(|base| self.structs[base].scope));
+        let is_ordered = !self.options.has(Rule::CppSyntax) && self.body.function.is_none();
+        self.scopes.start_members(scope, base.map(|base| self.structs[base].scope), is_ordered);
         self.pending_structs.remove(&scope);
         self.scopes.enter(scope);
         let mut methods = Vec::new();
@@ -212,7 +213,7 @@ impl TypeChecker<'_> {
         let (id, mut fields, mut end) =
             (self.add_struct(None, StructKind::Struct, Members::Complete), Vec::new(), 0);
         let StructFacts { ty, scope, .. } = self.structs[id];
-        self.scopes.start_members(scope, None);
+        self.scopes.start_members(scope, None, false);
         self.pending_structs.remove(&scope);
         let outer = self.scopes.enter(scope);
         for (index, &(name, numeric)) in (0..).zip(members) {

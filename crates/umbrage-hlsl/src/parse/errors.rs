@@ -75,7 +75,7 @@ fn summarise(expected: &[String]) -> String {
           step unary ( asm compile NULL sampler_state struct class interface unsigned",
         ),
         ("a type", "unsigned", "name type built-in template< modifier struct class interface"),
-        ("a name", "name", "type built-in"),
+        ("a name", "name", "type built-in template<"),
         ("an operator", "binary", "sign step update < > ? = . [ ( string"),
     ];
     /// These may come in many places, and are seldom what is missing.

@@ -46,6 +46,11 @@ impl TreePrinter<'_> {
             }
             Item::Namespace(id) => node(&["namespace", &self.word(ast[id].word), &items(ast[id].items)]),
             Item::Technique(id) => node(&["technique", &self.list(ast[id].word.as_slice(), Self::word)]),
+            Item::Template(id) => {
+                let parameters = self.list(&ast[ast[id].parameters], |this, it| this.word(it.word));
+                node(&["template", &parameters, &self.item(ast[id].item)])
+            }
+            Item::Auxiliary(_) => node(&["auxiliary"]),
             Item::Faulty(id) => self.faulty(id),
         }
     }
@@ -66,6 +71,7 @@ impl TreePrinter<'_> {
             Location::Semantic(word) => format!(":{}", this.word(word)),
             Location::Register(parts, _) => node(&["register", &this.exprs(parts)]),
             Location::PackOffset(register, _) => node(&["packoffset", &this.word(register)]),
+            Location::Width(bits) => node(&["bits", &this.expr(bits)]),
         });
         let value = self.list(declarator.initialiser.as_slice(), Self::expr);
         node(&[&self.word(declarator.word), &lengths, &locations, &value])
@@ -78,13 +84,20 @@ impl TreePrinter<'_> {
             TypeKind::Known(ty) => umbrage_hlsl_ir::Types::default().spelling(ty, self.names),
             TypeKind::Named(name) | TypeKind::NamedStruct(name) => self.names[name].to_owned(),
             TypeKind::Unsigned(ty) => node(&["unsigned", &self.ty(ty)]),
-            TypeKind::Template(name, ty, values) => {
-                node(&[&self.names[name], &self.ty(ty), &self.exprs(values)])
+            TypeKind::Path(id) => {
+                let Path { owner, word, arguments } = self.ast[id];
+                let owner = self.list(owner.as_slice(), |this, owner| this.ty(owner) + "::");
+                node(&[&(owner + &self.word(word)), &self.exprs(arguments.unwrap_or_default())])
             }
+            TypeKind::Enum(id) => node(&[
+                "enum",
+                &self.list(&self.ast[self.ast[id].enumerators], |this, it| this.word(it.word)),
+            ]),
+            TypeKind::Of(value) => node(&["decltype", &self.expr(value)]),
             TypeKind::Array(ty, lengths) => node(&["array", &self.ty(ty), &self.exprs(lengths)]),
             TypeKind::Struct(id) => {
                 let Struct { word, members, .. } = self.ast[id];
-                let members = self.lines(&self.ast[members], Self::item);
+                let members = self.lines(&self.ast[members.unwrap_or_default()], Self::item);
                 node(&["struct", &self.list(word.as_slice(), Self::word), &members])
             }
         };
@@ -138,6 +151,7 @@ impl TreePrinter<'_> {
                 node(&["call", &self.expr(method), &self.exprs(arguments)])
             }
             ExprKind::Construct(ty, arguments) => node(&["construct", &self.ty(ty), &self.exprs(arguments)]),
+            ExprKind::Type(ty) => self.ty(ty),
             ExprKind::Cast(ty, value) => of(&format!("cast {}", self.ty(ty)), &[value]),
             ExprKind::Unary(op, value) => of(op.name(), &[value]),
             ExprKind::Binary(op, left, right) => of(op.name(), &[left, right]),

@@ -32,9 +32,6 @@ fn main() -> ExitCode {
     for (path, route) in
         paths.iter().flat_map(|path| ["verdicts", "spirv", "dxbc"].map(|route| (path.clone(), route)))
     {
-        if route == "dxbc" && is_named(&path, "model6") {
-            continue;
-        }
         let name = format!("{}::{route}", path.file_stem().unwrap().display());
         let trial = Trial::test(name, move || check(&path, route, validate));
         trials.push(trial.with_ignored_flag(route != "verdicts" && absence.is_some()));
@@ -70,10 +67,12 @@ fn check_environments(paths: &[PathBuf]) -> Result<(), Failed> {
         for job in jobs.iter().filter(|job| job.flags.is_empty() && !job.is_bytecode) {
             let mut options = Options { debug: true, ..Options::new(job.profile().parse()?, Target::Spirv) };
             (options.spirv.environment, options.spirv.invert_y) = (environment, true);
-            let output =
-                umbrage::compile(Source::new("shader", &job.source), &options, &mut NoIncludes).output;
+            // The scripts give each class its own registers, which DXC's conventions would put on one binding.
+            options.vulkan.conventions = Some(umbrage::interface::Conventions::Direct3d);
+            let compilation = umbrage::compile(Source::new("shader", &job.source), &options, &mut NoIncludes);
+            let refusal = format!("{}, {environment}: {:?}", path.display(), compilation.diagnostics);
             let shader =
-                output.and_then(|output| Shader::try_from(output).ok()).ok_or("a shader did not compile")?;
+                compilation.output.and_then(|output| Shader::try_from(output).ok()).ok_or(refusal)?;
             umbrage_runner::validate(&shader.spirv, environment)
                 .map_err(|error| format!("{}: {error}", path.display()))?;
         }

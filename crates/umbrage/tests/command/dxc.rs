@@ -46,9 +46,7 @@ fn an_old_profile_is_promoted_with_a_warning() {
 fn what_is_not_honoured_is_refused_by_name() {
     let folder = folder("refused");
     for (arguments, message) in [
-        ("@flags -T lib_6_3", "the profile lib_6_3, which is for libraries"),
-        ("@flags -T ms_6_5", "mesh shaders"),
-        ("@flags -T as_6_5", "amplification shaders"),
+        ("@flags -T lib_6_3", "a library with no shader in it"),
         ("@flags", "no profile is given"),
         ("@flags -T ps_6_0 -pack-optimized", "not supported: the flag `-pack-optimized`"),
         ("@flags -T ps_6_0 -zpr", "unknown flag `-zpr`; `umbrage dxc -help`"),

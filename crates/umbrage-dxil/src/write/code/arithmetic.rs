@@ -93,6 +93,11 @@ impl CodeWriter<'_, '_> {
             Spelling::Binary(_) if inst.op == Op::FAdd => {
                 self.add_reals([operands[0], operands[1]], lane, ty)
             }
+            Spelling::Binary(_)
+                if inst.op == Op::And && ty == I16 && self.known(operands[1], lane) == Some(0xffff) =>
+            {
+                read(self, 0)
+            }
             Spelling::Binary(code) => {
                 self.shader.features.set(Feature::DoubleExtensions, has_doubles && inst.op == Op::FDiv);
                 let sides = [read(self, 0), read(self, 1)];
