@@ -39,12 +39,13 @@ impl Specialiser<'_> {
 
     /// Evaluates each input of `call` to a vector or a handle.
     fn arguments(&mut self, inputs: &[ExprId], call: ExprId) -> Result<ArgumentValues> {
-        let mut arguments = ArgumentValues::new();
-        for &input in inputs {
-            arguments.push(match self.module.types.is_object(self.module.exprs[input].ty) {
+        let mut arguments = ArgumentValues::from_elem(Operand::NONE, inputs.len());
+        for position in self.values.argument_order(inputs.len()) {
+            let input = inputs[position];
+            arguments[position] = match self.module.types.is_object(self.module.exprs[input].ty) {
                 true => self.object(input).and_then(|lane| self.objects.handle_of(&mut self.values, lane))?,
                 false => self.vector(input)?,
-            });
+            };
         }
         self.values.at(self.module.exprs[call].span);
         Ok(arguments)
@@ -302,8 +303,8 @@ impl Specialiser<'_> {
         }
         let handle = self.objects.handle_of(&mut self.values, lane)?;
         if matches!((object.kind, method), (ObjectKind::Raw(_), Method::Load | Method::Store)) {
-            let offset = self.vector(inputs[1])?;
-            let types = self.move_bytes([handle, offset], inputs.get(2).copied(), id, outputs.len())?;
+            let types =
+                self.move_bytes(handle, Some(inputs[1]), inputs.get(2).copied(), id, outputs.len())?;
             return self.store_outputs(outputs, &types);
         }
         let arguments = &match method {

@@ -1,5 +1,7 @@
 //! Inlines calls.
 
+use std::cmp::Reverse;
+
 use smallvec::SmallVec;
 use umbrage_base::{Handle, Rule, codes};
 use umbrage_vsir::{Flags, Op};
@@ -11,7 +13,8 @@ use super::place::{LValue, Root};
 use super::variables::VariableBinding;
 use crate::values::{Evaluate, OutputTypes, Result, Stop};
 use crate::{
-    Deref, ExprId, FunctionId, Modifiers, Module, Selector, StmtId, StmtKind, Storage, Variable, VariableId,
+    ExprId, ExprKind, FunctionId, Modifiers, Module, Selector, StmtId, StmtKind, Storage, Variable,
+    VariableId,
 };
 
 /// Whether a statement has a `return` other than `last`.
@@ -45,24 +48,25 @@ impl Specialiser<'_> {
             return self.dispatch(interface, function, arguments);
         }
         let (start, references) = (self.values.stack.len(), self.variables.references.len());
-        let (mut bound, mut outputs) = (SmallVec::<[Argument; 8]>::new(), Outputs::new());
-        let is_backward = self.options.language.has(Rule::RightToLeft);
-        for turn in 0..arguments.len() {
-            let position = if is_backward { arguments.len() - 1 - turn } else { turn };
+        let (mut bound, mut outputs) =
+            (SmallVec::<[_; 8]>::from_elem(Argument::Unset, arguments.len()), Outputs::new());
+        let mut order: SmallVec<[usize; 8]> = self.values.argument_order(arguments.len()).collect();
+        if self.options.language.has(Rule::OutputsKeepValues) {
+            // DXC passes a local by its address, so the callee sees what other arguments have stored to it.
+            order.sort_by_key(|&position| self.is_local_output(arguments[position]));
+        }
+        for position in order {
             let (parameter, argument) = (module.parameters(function)[position], arguments[position]);
             let is_reference = module.variables[parameter].is(Modifiers::THIS)
                 || self.can_alias(parameter, argument)
                 || self.stays_in_place(parameter, argument);
-            bound.push(if is_reference {
+            bound[position] = if is_reference {
                 self.alias(argument)?
             } else {
                 self.copy_in(position, parameter, argument, &mut outputs)?
-            });
+            };
         }
-        if is_backward {
-            bound.reverse();
-            outputs.reverse();
-        }
+        outputs.sort_unstable_by_key(|output| output.0);
         self.values.at(span);
         let outcome = self.invoke(function, start, &bound, &outputs);
         self.variables.references.truncate(references);
@@ -112,7 +116,11 @@ impl Specialiser<'_> {
         // Each value is taken off the stack, so the last to have been evaluated comes first.
         let mut pairs: SmallVec<[_; 8]> = parameters.iter().zip(bound).rev().collect();
         if self.options.language.has(Rule::RightToLeft) {
-            pairs.reverse();
+            let place = |argument: &Argument| if let Argument::Value(first) = *argument { first } else { 0 };
+            // An empty value starts where the next one does, and goes after it.
+            pairs.sort_by_key(|&(&parameter, argument)| {
+                Reverse((place(argument), self.module.types.components(self.module.variables[parameter].ty)))
+            });
         }
         for (&parameter, &argument) in pairs {
             match argument {
@@ -181,12 +189,8 @@ impl Specialiser<'_> {
             return Ok(Argument::Value(start));
         }
         outputs.push((position, argument));
-        let is_local = |deref: Deref| {
-            let storage = deref.variable().map(|variable| self.module.variables[variable].storage);
-            matches!(storage, Some(Storage::Local | Storage::Parameter))
-        };
         let keeps_value =
-            self.options.language.has(Rule::OutputsKeepValues) && is_local(self.reference(argument)?);
+            self.options.language.has(Rule::OutputsKeepValues) && self.is_local_output(argument);
         if !declared.is(Modifiers::IN) && !keeps_value {
             return Ok(Argument::Unset);
         }
@@ -194,6 +198,12 @@ impl Specialiser<'_> {
         self.load(&place)?;
         self.values.cast(place.ty, declared.ty, start)?;
         Ok(Argument::Value(start))
+    }
+
+    fn is_local_output(&self, argument: ExprId) -> bool {
+        let ExprKind::Reference(deref) = self.module.exprs[argument].kind else { return false };
+        let storage = deref.variable().map(|variable| self.module.variables[variable].storage);
+        matches!(storage, Some(Storage::Local | Storage::Parameter))
     }
 
     /// Whether a parameter may stand for its argument in place of a copy, which matters for arrays: the copy would

@@ -52,18 +52,28 @@ impl Specialiser<'_> {
         let handle =
             self.values.builder.emit(Inst::new(Op::Address, vsir::Type::HANDLE).on(alignment), &[address]);
         let stored = (intrinsic == Intrinsic::RawBufferStore).then(|| inputs[1]);
-        self.move_bytes([handle, Operand::NONE], stored, id, 0).map(drop)
+        self.move_bytes(handle, None, stored, id, 0).map(drop)
     }
 
     /// Stores a value at an offset from a handle, or else pushes the value of the call `id` from there.
     pub(super) fn move_bytes(
         &mut self,
-        [handle, offset]: [Operand; 2],
+        handle: Operand,
+        offset: Option<ExprId>,
         stored: Option<ExprId>,
         id: ExprId,
         outputs: usize,
     ) -> Result<OutputTypes> {
-        let element = Operand::NONE;
+        let (element, start, inputs) = (Operand::NONE, self.values.stack.len(), [offset, stored]);
+        let mut offset = Operand::NONE;
+        for position in self.values.argument_order(inputs.len()) {
+            match inputs[position] {
+                Some(input) if position == 0 => offset = self.vector(input)?,
+                input => _ = self.operands(input.as_slice(), id)?,
+            }
+        }
+        let exprs = &self.module.exprs;
+        self.values.at(exprs[id].span);
         // What an address points to is laid out as in a structured buffer, and a raw buffer's contents are packed.
         let layout =
             offset.present().map_or(self.options.layout_of(BufferUse::Structured), |_| Layout::Packed);
@@ -71,7 +81,6 @@ impl Specialiser<'_> {
             dynamic: offset,
             ..LValue::new(Root::Memory { handle, element, stride: 0 }, ty).laid_out(layout)
         };
-        let (start, exprs) = (self.operands(stored.as_slice(), id)?, &self.module.exprs);
         let Some(stored) = stored else {
             let load = self.objects.load_memory(&mut self.values, &place(exprs[id].ty), handle, element)?;
             return Ok(push_status(&mut self.values, load, outputs));

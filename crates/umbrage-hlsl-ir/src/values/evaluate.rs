@@ -10,6 +10,14 @@ use umbrage_vsir::{Lane, Operand};
 use super::{OutputTypes, Result, Stop, ValueBuilder, constant};
 use crate::{Expr, ExprId, ExprKind, Intrinsic, Module, Numeric, TypeId};
 
+impl ValueBuilder<'_> {
+    /// The positions of a call's arguments, in the order in which the language evaluates them.
+    pub(crate) fn argument_order(&self, count: usize) -> impl Iterator<Item = usize> + use<> {
+        let is_backward = self.language.has(Rule::RightToLeft);
+        (0..count).map(move |turn| if is_backward { count - 1 - turn } else { turn })
+    }
+}
+
 /// A walk that knows what variables and calls mean.
 pub(crate) trait Evaluate<'a> {
     fn module(&self) -> &'a Module;
@@ -65,15 +73,14 @@ pub(crate) trait Evaluate<'a> {
     /// Pushes the operands of `parent`, and gives where they start.
     fn operands(&mut self, operands: &[ExprId], parent: ExprId) -> Result<usize> {
         let (exprs, start) = (&self.module().exprs, self.values().stack.len());
-        let is_backward = operands.len() > 1 && self.values().language.has(Rule::RightToLeft);
-        for turn in 0..operands.len() {
-            let operand = operands[if is_backward { operands.len() - 1 - turn } else { turn }];
+        for (turn, position) in self.values().argument_order(operands.len()).enumerate() {
+            let operand = operands[position];
             if exprs[operand].ty == TypeId::ERROR {
                 return Err(Stop::GaveUp);
             }
             let earlier = self.values().stack.len() - start;
             self.expr(operand)?;
-            if is_backward {
+            if turn > 0 && self.values().language.has(Rule::RightToLeft) {
                 self.values().stack[start..].rotate_left(earlier);
             }
         }
