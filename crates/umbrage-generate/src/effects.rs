@@ -33,6 +33,8 @@ impl Generator {
                 (&GeneratedType::Vector(vector), PassingMode::In) => self.expression(vector, depth),
                 (&GeneratedType::Vector(vector), _) => {
                     let is_integer = vector.scalar.is_integer();
+                    // DXC evaluates the indices of an output twice, so there they have no side effects.
+                    let depth = if self.is_for_dxc() { 0 } else { depth };
                     self.place_of(vector, depth, |access| is_integer || access != VariableAccess::Memory)?
                 }
                 _ => self.variable(|it| it.ty == *ty && it.access == VariableAccess::Local)?.name,

@@ -7,7 +7,8 @@ use super::{ExprId, ExprKind, Module, ObjectKind, Swizzle, Type, TypeId, Types, 
 
 /// A variable, and a path to a part of it, such as `lights[i].colour.rgb`.
 ///
-/// Its indices are evaluated from the last to the first, and then its root.
+/// Its indices are evaluated from the last to the first, and then its root. In DXC's HLSL, those of vectors, matrices and
+/// resources follow the others, from the first to the last.
 #[derive(Clone, Copy, Debug)]
 pub struct Deref {
     /// Where the path starts.

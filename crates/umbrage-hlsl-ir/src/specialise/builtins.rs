@@ -72,8 +72,14 @@ impl Specialiser<'_> {
             _ if intrinsic.is_of_pipelines() => return self.pipeline_intrinsic(intrinsic, arguments, id),
             _ if intrinsic.is_pure() => self.pure_intrinsic(intrinsic, arguments, id)?,
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
+                let early = self
+                    .options
+                    .language
+                    .has(Rule::RightToLeft)
+                    .then(|| self.arguments(&inputs[1..], id))
+                    .transpose()?;
                 let place = self.target(self.reference(inputs[0])?, &mut DerefVisit::store())?;
-                let operands = self.arguments(&inputs[1..], id)?;
+                let operands = early.map_or_else(|| self.arguments(&inputs[1..], id), Ok)?;
                 self.atomic(intrinsic.name(), &operands, inputs, outputs)?.on_place(
                     &self.objects,
                     &mut self.values,

@@ -91,24 +91,32 @@ impl<'a> Specialiser<'a> {
     }
 
     fn follow(&mut self, deref: Deref, visit: &mut DerefVisit) -> Result<LValue> {
-        let (module, mut indices) = (self.module, SmallVec::<[Operand; 4]>::new());
-        for step in module.steps[deref.path].iter().rev() {
-            if let Selector::Index(index) = step.selector {
-                indices.push(self.index_value(index, visit)?);
+        let module = self.module;
+        let mut indices = SmallVec::<[Operand; 4]>::from_elem(Operand::NONE, deref.path.len());
+        let mut late = SmallVec::<[(usize, ExprId); 2]>::new();
+        for (position, (outer, step)) in (0..deref.path.len()).rev().zip(module.path(deref).rev()) {
+            let Selector::Index(index) = step.selector else { continue };
+            // In DXC, only an array's index comes before what it indexes.
+            if self.options.language.has(Rule::RightToLeft) && module.types.array(outer).is_none() {
+                late.push((position, index));
+            } else {
+                indices[position] = self.index_value(index, visit)?;
             }
+        }
+        for (position, index) in late.into_iter().rev() {
+            indices[position] = self.index_value(index, visit)?;
         }
         let mut place = match deref.root {
             DerefRoot::Variable(variable) => self.variable_place(variable)?,
             DerefRoot::Value(value) => self.pushed(module.exprs[value].ty, |walk| walk.expr(value))?,
         };
-        for (outer, PathStep { selector, ty, span }) in module.path(deref) {
+        for ((outer, PathStep { selector, ty, span }), index) in module.path(deref).zip(indices) {
             self.values.at(span);
             place = match selector {
                 Selector::Field(index) => self.field(place, index, ty),
                 Selector::Swizzle(swizzle) => self.picked(place, ty, swizzle.as_slice())?,
                 Selector::Cast => self.cast_place(place, outer, ty)?,
                 Selector::Index(expr) => {
-                    let index = indices.pop().unwrap_or(Operand::NONE);
                     match module.types.object(outer).filter(|_| module.types.is_object(outer)) {
                         Some(object) => self.resource_element(&place, object.kind, index, ty)?,
                         None => self.indexed(place, (index, expr), ty, visit.is_store)?,
