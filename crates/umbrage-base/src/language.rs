@@ -40,6 +40,8 @@ enum Family {
     Fxc,
     /// What FXC refuses only for a limit of its own, and what Vulkan's users expect.
     Extended,
+    /// The same, where DXC has FXC's limit too.
+    ExtendedFxc,
     /// Every version of DXC's HLSL.
     Dxc,
     /// DXC's HLSL from this version on.
@@ -87,7 +89,7 @@ rules! {
     /// Each row of a varying takes a whole register, and is matched between stages by its semantic.
     VaryingsBySemantic: Models1To3;
     /// A store may go through a cast that converts.
-    ConvertingStores: Models1To3 | Extended;
+    ConvertingStores: Models1To3 | ExtendedFxc;
     /// In code, a literal with no suffix is rounded to a float on its way to a double.
     RoundedLiterals: Fxc;
     /// Warnings that a signed division is slow, and that `pow` may get a negative base.
@@ -119,6 +121,8 @@ rules! {
     DoublesAreFloats: OnRequest;
     /// `half` and the types of minimum precision have 16 bits, and `float16_t` and its kin exist.
     Native16BitTypes: OnRequest;
+    /// A resource that is not used still keeps the register that it chose, as with FXC.
+    LegacyResourceReservation: OnRequest;
     /// DXC expands the operands of `##` first, as FXC does.
     LegacyMacroExpansion: OnRequest;
 
@@ -141,7 +145,7 @@ rules! {
     /// `?:` between structs or arrays.
     CompoundChoices: Extended;
     /// Division of signed integers of minimum precision.
-    ShortDivision: Extended;
+    ShortDivision: ExtendedFxc;
     /// A struct with objects in it may be anywhere: `static`, a uniform in any model, a parameter, or a class with a UAV.
     StructsOfObjects: Extended;
     /// `ConstantBuffer<T>`, unbounded arrays, and the methods and intrinsics of later models than the profile's.
@@ -183,8 +187,19 @@ rules! {
     LateStatics: Dxc;
     /// An array's length and a `case` must be integers, and only a variable or a part of one can be stored to.
     StrictOperands: Dxc;
-    /// An index that only inlining or unrolling shows to be out of bounds is no error.
-    UncheckedIndices: Dxc;
+    /// An index that only inlining or unrolling shows to be out of bounds is no error, nor is a division by zero.
+    UncheckedConstants: Dxc;
+    /// Modifiers and attributes may be repeated, a `const` needs no value, an output may be `const` or have a default, and
+    /// an array parameter needs no length.
+    LooseDeclarations: Dxc;
+    /// An entry point has no uniform parameters, a texel is a scalar or a vector, and `numthreads` is checked on every function.
+    StrictDeclarations: Dxc;
+    /// The last `register` that names the stage holds, whatever its model, and an index after the number is ignored.
+    RegistersByStage: Dxc;
+    /// `!(a < b)` is true for a NaN.
+    UnorderedNegation: Dxc;
+    /// Where a struct and its field both give an interpolation mode, the field's holds.
+    InnerInterpolation: Dxc;
     /// `enum` and `enum class`.
     Enums: Since2017;
     /// Arrays and vectors have no `Length`.
@@ -259,7 +274,8 @@ impl Language {
     /// Without FXC's own limits, and with Vulkan's attributes.
     #[must_use]
     pub const fn extended(self) -> Self {
-        Self(self.0 | const { rules_of(Family::Extended) })
+        let beyond_dxc = if self.has(Rule::CppSyntax) { 0 } else { const { rules_of(Family::ExtendedFxc) } };
+        Self(self.0 | const { rules_of(Family::Extended) } | beyond_dxc)
     }
 
     /// With one more rule.

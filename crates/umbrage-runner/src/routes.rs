@@ -67,9 +67,9 @@ pub fn dxbc(job: &ScriptJob) -> RouteResult<Vec<u8>> {
     compile(job, &options(job, Target::Dxbc)).map(|output| output.bytes)
 }
 
-/// Compiles HLSL for its verdict alone: to byte code, or from model 6 on to SPIR-V.
+/// Compiles HLSL for its verdict alone: to byte code.
 pub(crate) fn verdict_of(job: &ScriptJob) -> RouteResult<Output> {
-    compile(job, &options(job, if job.is_for_dxc() { Target::Spirv } else { Target::Dxbc }))
+    compile(job, &options(job, Target::Dxbc))
 }
 
 fn options(job: &ScriptJob, target: Target) -> Options<'static> {
@@ -82,7 +82,8 @@ fn options(job: &ScriptJob, target: Target) -> Options<'static> {
     let mut options = Options {
         hlsl_version: version.unwrap_or_default(),
         native_16_bit_types: has("-enable-16bit-types"),
-        // vkd3d's suite expects FXC's macros at every model.
+        // vkd3d's suite expects FXC's macros and registers at every model.
+        legacy_resource_reservation: job.is_for_dxc(),
         legacy_macro_expansion: job.is_for_dxc(),
         optimisation: levels.into_iter().find(|it| has(it.0)).map_or(Level1, |it| it.1),
         flow_control: flows.into_iter().find(|it| has(it.0)).map_or(FlowControl::ByCost, |it| it.1),

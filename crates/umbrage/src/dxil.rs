@@ -88,7 +88,6 @@ pub(crate) fn write(
             strips_reflection: options.dxil.strips_reflection,
             resources_may_alias: options.resources_may_alias,
             root_signature: root_signature.as_deref(),
-            ..WriteOptions::default()
         };
         let chunks = umbrage_dxil::write(program, &options)?;
         Ok(Container { chunks: chunks.iter().map(|(tag, bytes)| (*tag, bytes[..].into())).collect() }

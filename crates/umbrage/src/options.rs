@@ -111,6 +111,8 @@ pub struct Options<'a> {
     /// `-res_may_alias`: two UAVs, or a UAV and a shader resource, may be the same memory.
     pub resources_may_alias: bool,
 
+    /// `-flegacy-resource-reservation`: a resource that is not used keeps the register that it chose.
+    pub legacy_resource_reservation: bool,
     /// `-rootsig-define`: the macro whose string is the root signature, in place of the entry point's attribute.
     pub root_signature_macro: Option<&'a str>,
     /// `-force_rootsig_ver`.
@@ -206,6 +208,7 @@ impl Options<'_> {
             all_resources_bound: false,
             resources_may_alias: false,
 
+            legacy_resource_reservation: false,
             root_signature_macro: None,
             root_signature_version: RootSignatureVersion::V1_1,
             ignore_reflection: false,
@@ -253,6 +256,7 @@ impl Options<'_> {
         let language = if self.target == Target::Dxbc { language } else { language.extended() };
         let requests = [
             (self.native_16_bit_types && is_dxc, Rule::Native16BitTypes),
+            (self.legacy_resource_reservation, Rule::LegacyResourceReservation),
             (self.target == Target::Dxil, Rule::IgnoredVulkan),
             (self.legacy_macro_expansion, Rule::LegacyMacroExpansion),
             (self.writable_uniforms, Rule::WritableUniforms),

@@ -192,7 +192,10 @@ impl ReachedResources {
             .zip(used)
             .filter(|(_, used)| used.is_some() && !self.options.capabilities.unlimited_resources)
         {
-            if let ResourceOrigin::Buffer(buffer) = *origin {
+            // DXC lets the variables of `$Globals` overlap, and has checked the other buffers already.
+            if let ResourceOrigin::Buffer(buffer) = *origin
+                && !self.options.has_dxil_interface()
+            {
                 self.buffers.check_overlap(module, buffer)?;
             }
             let most = match resource.kind {

@@ -162,6 +162,10 @@ impl Buffers {
                 .iter()
                 .for_each(|member| buffers.places[member.variable.index()] = (buffer as u32, member.offset));
         }
+        if options.has_dxil_interface() {
+            (IMPLICIT.len()..buffers.members.len())
+                .try_for_each(|buffer| buffers.check_overlap(module, buffer))?;
+        }
         Ok(buffers)
     }
 

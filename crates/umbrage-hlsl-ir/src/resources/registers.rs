@@ -212,8 +212,9 @@ impl ReachedResources {
         targets: u32,
     ) -> Result<Vec<Claim>, Box<Diagnostic>> {
         let is_ranged = self.options.profile.model >= Model::V5_1;
-        let (mut claims, targets) =
-            if is_ranged { (Vec::new(), 0) } else { (self.reserved(module), targets) };
+        let reserves = !is_ranged || self.options.language.has(Rule::LegacyResourceReservation);
+        let mut claims = if reserves { self.reserved(module) } else { Vec::new() };
+        let targets = if is_ranged { 0 } else { targets };
         let mut places = Vec::with_capacity(used.len());
         // The sorted keys of `claims`, with their indices. They mostly come in order.
         let mut sorted: Vec<_> =
@@ -251,7 +252,9 @@ impl ReachedResources {
                 _ if claim.class == RegisterClass::ConstantBuffer => (0, position),
                 ClaimOwner::Combined(_) => (0, (usize::MAX - claim.count as usize, 0)),
                 ClaimOwner::Buffer(_) if is_ranged => (u32::MAX, position),
-                _ if self.options.has_dxil_interface() => (u32::from(claim.count == u32::MAX), position),
+                _ if self.options.profile.model >= Model::V6_0 => {
+                    (u32::from(claim.count == u32::MAX), position)
+                }
                 _ if is_ranged => (extent.first.saturating_add(1), position),
                 _ if claim.class == RegisterClass::Sampler => (u32::MAX - claim.declared, position),
                 owner => (1 + u32::from(!matches!(owner, ClaimOwner::Buffer(_))), position),

@@ -162,7 +162,7 @@ impl Specialiser<'_> {
 
     fn alias(&mut self, argument: ExprId) -> Result<Argument> {
         let deref = match self.module.exprs[argument].kind {
-            crate::ExprKind::Reference(deref) => deref,
+            ExprKind::Reference(deref) => deref,
             _ => self.module.source(argument),
         };
         let (start, mut place) = (self.values.stack.len(), self.place(deref)?);
@@ -211,7 +211,10 @@ impl Specialiser<'_> {
     fn can_alias(&self, parameter: VariableId, argument: ExprId) -> bool {
         let (module, declared) = (self.module, &self.module.variables[parameter]);
         let holds = module.types.holds(declared.ty);
-        if declared.is(Modifiers::WRITTEN | Modifiers::OUT)
+        // Only the argument knows the length.
+        if holds.numbers && matches!(module.types.array(declared.ty), Some((_, 0))) {
+            return true;
+        } else if declared.is(Modifiers::WRITTEN | Modifiers::OUT)
             || declared.ty.numeric().is_some()
             || module.types.is_object(declared.ty)
             || self.debug.is_some() && !holds.arrays && !holds.objects

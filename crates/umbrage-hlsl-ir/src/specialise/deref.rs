@@ -256,9 +256,9 @@ impl<'a> Specialiser<'a> {
         };
         let mut constant = self.values.builder.as_splat(offset).map(|bits| bits as u32);
         if let Some(at) = constant.filter(|&at| at >= length && length != 0) {
-            let is_unchecked = self.options.language.has(Rule::UncheckedIndices)
+            let is_unchecked = self.options.language.has(Rule::UncheckedConstants)
                 && self.unrolling.open_ended == 0
-                && !self.is_constant_expression(index);
+                && (place.ty.numeric().is_none() || !self.is_constant_expression(index));
             if is_unchecked && !self.module.types.has_objects(ty) {
                 return Ok(LValue::new(Root::Nowhere(0), ty));
             } else if !is_unchecked && !self.may_pass_range(&place, at) {

@@ -292,7 +292,10 @@ impl Specialiser<'_> {
             if unroll == Unroll::AtMost(trip) {
                 break;
             }
-            if unroll == Unroll::Fully && trip as usize == limits::UNROLLED_TRIPS {
+            if unroll == Unroll::Fully
+                && trip as usize
+                    == limits::UNROLLED_TRIPS + usize::from(self.options.language.has(Rule::CppSyntax))
+            {
                 let message = format!("cannot unroll the loop: it does not end in fewer than {trip} trips");
                 return Err(Stop::NeedsConstant(Box::new(Diagnostic::error(
                     codes::CANNOT_UNROLL,

@@ -34,10 +34,24 @@ impl ValueBuilder<'_> {
         Ok(())
     }
 
+    /// DXC gives 0 for a division by a constant zero, and for one of constants that overflows.
+    fn clear_undefined_quotients(&mut self, ty: Numeric, start: usize) {
+        let (dividends, divisors) = self.stack[start..].split_at_mut(ty.components());
+        let overflow = [i32::MIN, -1].map(|value| Lane::Constant((value as u32).into()));
+        for (dividend, divisor) in dividends.iter_mut().zip(divisors) {
+            if *divisor == Lane::ZERO || ty.scalar == Scalar::Int && [*dividend, *divisor] == overflow {
+                (*dividend, *divisor) = (Lane::ZERO, Lane::Constant(1));
+            }
+        }
+    }
+
     /// Replaces two values of type `ty` with the result.
     pub(crate) fn binary(&mut self, op: BinaryOp, ty: Numeric, start: usize) -> Result {
         let count = ty.components();
         let divides = matches!(op, BinaryOp::Divide | BinaryOp::Remainder);
+        if divides && !ty.scalar.is_float() && self.language.has(Rule::UncheckedConstants) {
+            self.clear_undefined_quotients(ty, start);
+        }
         if divides && !ty.scalar.is_float() && self.stack[start + count..].contains(&Lane::ZERO) {
             let error =
                 Diagnostic::error(codes::INTEGER_DIVISION_BY_ZERO, self.span, "integer division by zero");
@@ -197,7 +211,11 @@ impl Math<'_> {
     /// As in FXC, `!(a < b)` is `a >= b`, and so false for a NaN, unless arithmetic is strict.
     fn not(&mut self, a: Operand) -> Operand {
         let function = &self.builder.function;
-        match function.definition(a).filter(|inst| matches!(inst.op, Op::FLt | Op::FGe) && !function.strict) {
+        match function.definition(a).filter(|inst| {
+            matches!(inst.op, Op::FLt | Op::FGe)
+                && !function.strict
+                && !self.language.has(Rule::UnorderedNegation)
+        }) {
             Some(inst) => {
                 let (op, parts) =
                     (if inst.op == Op::FLt { Op::FGe } else { Op::FLt }, function.operands(inst));

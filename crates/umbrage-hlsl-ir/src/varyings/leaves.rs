@@ -197,7 +197,15 @@ impl Leaves {
         self.starts_struct |= !module.types.fields(ty).is_empty();
         for index in 0..module.types.fields(ty).len() {
             let crate::Field { name, ty, span, mut varying, .. } = module.types.fields(ty)[index];
-            varying.modifiers |= context.varying.modifiers;
+            let modes = Modifiers::LINEAR
+                | Modifiers::CENTROID
+                | Modifiers::SAMPLE
+                | Modifiers::NO_INTERPOLATION
+                | Modifiers::NO_PERSPECTIVE;
+            let keeps_mode = varying.modifiers.intersects(modes)
+                && side.options.language.has(umbrage_base::Rule::InnerInterpolation);
+            varying.modifiers |=
+                if keeps_mode { context.varying.modifiers - modes } else { context.varying.modifiers };
             let semantic_row =
                 if context.varying.semantic.is_some() { context.semantic_row } else { self.rows };
             varying.semantic = context.varying.semantic.or(varying.semantic);

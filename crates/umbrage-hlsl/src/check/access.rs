@@ -216,6 +216,19 @@ impl TypeChecker<'_> {
                     });
                 }
             };
+        if let (ExprKind::Literal(Literal::Int(at)), Some((_, length @ 1..))) =
+            (self.module.exprs[index].kind, self.module.types.array(ty))
+            && self.options.has(Rule::StrictOperands)
+            && at >= length.into()
+            && self.module.types.array(element).is_none()
+            && !self.body.is_unevaluated
+        {
+            return self.fail(
+                codes::OUT_OF_BOUNDS,
+                span,
+                format!("index {at} is out of bounds for {length} elements"),
+            );
+        }
         let is_signed =
             self.ty(index).numeric().is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float());
         let scalar = if coordinates == 0 && is_signed { Scalar::Int } else { Scalar::Uint };

@@ -82,6 +82,10 @@ impl TypeChecker<'_> {
                 self.vulkan_attribute(attribute, &mut found);
                 continue;
             }
+            if self.options.has(Rule::StrictDeclarations) && self.attribute_name(attribute) == "numthreads" {
+                self.check_thread_counts(attribute);
+                continue;
+            }
             for &argument in &self.ast[attribute.arguments] {
                 // A string has nothing to check, and a root signature's is long.
                 if !matches!(self.ast[argument].kind, ast::ExprKind::String(_)) {
@@ -92,10 +96,27 @@ impl TypeChecker<'_> {
         found.varying
     }
 
+    fn check_thread_counts(&mut self, attribute: Attribute) {
+        if attribute.arguments.len() != 3 {
+            return self.error(
+                codes::BAD_ATTRIBUTE_VALUE,
+                attribute.word.span,
+                "`numthreads` takes three arguments",
+            );
+        }
+        for &count in &self.ast[attribute.arguments] {
+            let count = self.expr(count);
+            if self.specialisation_constant(count).is_none() {
+                self.integer_constant(count, "a count of threads");
+            }
+        }
+    }
+
     /// An error for each attribute that is given a second time.
     pub(super) fn repeated_attributes(&self, attributes: impl Iterator<Item = Attribute>) -> Vec<Diagnostic> {
-        let mut seen = FxHashSet::default();
-        let repeats = attributes.map(|attribute| attribute.word).filter(|word| !seen.insert(word.name));
+        let (mut seen, may_repeat) = (FxHashSet::default(), self.options.has(Rule::LooseDeclarations));
+        let repeats =
+            attributes.map(|attribute| attribute.word).filter(|word| !may_repeat && !seen.insert(word.name));
         repeats
             .map(|word| {
                 Diagnostic::error(
@@ -145,7 +166,10 @@ impl TypeChecker<'_> {
     ) -> Option<()> {
         let state = &mut entry.state;
         match (self.attribute_name(attribute).as_str(), &self.ast[attribute.arguments]) {
-            ("numthreads", &[x, y, z]) if self.text(attribute.word.name) == "numthreads" => {
+            ("numthreads", &[x, y, z])
+                if self.text(attribute.word.name) == "numthreads"
+                    || self.options.has(Rule::LooseDeclarations) =>
+            {
                 let mut sizes = [0; 3];
                 for (axis, size) in [x, y, z].into_iter().enumerate() {
                     let size = self.expr(size);

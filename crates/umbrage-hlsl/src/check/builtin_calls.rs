@@ -62,6 +62,13 @@ impl TypeChecker<'_> {
             let message = format!("`{intrinsic}` is Direct3D 9's, and this profile allows it only with -Gec");
             self.report_if_reached(Diagnostic::error(codes::OLD_INTRINSIC, span, message));
         }
+        if let Some(function) =
+            self.body.function.filter(|_| intrinsic.samples() && self.options.has(Rule::IgnoredEffects))
+        {
+            let message = format!("`{intrinsic}` is Direct3D 9's; from model 6 on, call a texture's methods");
+            self.call_graph
+                .report_if_reached(function, Diagnostic::error(codes::OLD_INTRINSIC, span, message));
+        }
         let is_barrier = (Intrinsic::AllMemoryBarrier..=Intrinsic::GroupMemoryBarrierWithGroupSync)
             .contains(&intrinsic)
             && intrinsic != Intrinsic::DeviceMemoryBarrier;

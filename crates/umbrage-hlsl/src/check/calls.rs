@@ -346,8 +346,10 @@ impl TypeChecker<'_> {
     fn output(&mut self, operand: ExprId, parameter: TypeId) -> ExprId {
         let (ty, span) = (self.ty(operand), self.span(operand));
         self.warn_of_loss_back(parameter, ty, span);
-        // The copy back converts anyway, so one cast may.
-        self.destination(self.module.without_cast(operand), codes::READ_ONLY);
+        // The copy back converts anyway, so in FXC one cast may.
+        let stored =
+            if self.options.has(Rule::StrictOperands) { operand } else { self.module.without_cast(operand) };
+        self.destination(stored, codes::READ_ONLY);
         let place = self.module.destination(operand);
         self.add(ExprKind::Reference(place), ty, span)
     }

@@ -137,7 +137,8 @@ impl TypeChecker<'_> {
         let facts = &mut self.functions[function];
         (facts.is_defined, facts.lazy) = (true, None);
         // FXC reads only the attributes of the first declaration.
-        if self.options.has(Rule::AttributesOnDefinition) && facts.attributes.is_empty() {
+        let overrides = self.options.has(Rule::LooseDeclarations) && !self.ast[id].attributes.is_empty();
+        if self.options.has(Rule::AttributesOnDefinition) && facts.attributes.is_empty() || overrides {
             facts.attributes = self.ast[id].attributes;
         }
     }

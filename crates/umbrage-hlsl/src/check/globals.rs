@@ -236,6 +236,14 @@ impl TypeChecker<'_> {
         if let Some(prefix) = prefix.filter(|prefix| self.text(prefix.name) != "single") {
             self.misdeclared(codes::SYNTAX, prefix, "cannot stand before a buffer");
         }
+        if self.options.has(Rule::IgnoredEffects) && (prefix.is_some() || !declarator.annotations.is_empty())
+        {
+            self.misdeclared(
+                codes::SYNTAX,
+                declarator.word,
+                "is a buffer of model 6, so it cannot be `single` or have annotations",
+            );
+        }
         if !declarator.dimensions.is_empty() {
             self.misdeclared(codes::SYNTAX, declarator.word, "cannot be an array; `ConstantBuffer<T>` can");
         }

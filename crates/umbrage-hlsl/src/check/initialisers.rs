@@ -1,7 +1,8 @@
 //! Constructors and initialiser lists. Both are flattened: only the order of components counts.
 
 use umbrage_base::{List, Model, Rule, Span, codes};
-use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, Scalar, Type, TypeId};
+use umbrage_hlsl_ir::{ExprId, ExprKind, Literal, ObjectKind, Scalar, Type, TypeId};
+use umbrage_interface::Dimension;
 
 use super::TypeChecker;
 use super::expressions::CallOperands;
@@ -72,6 +73,14 @@ impl TypeChecker<'_> {
     /// The complete type of a variable and its initial value, if that means anything outside an effect.
     pub(super) fn initialiser(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {
         let (ty, value) = match self.ast[written].kind {
+            _ if self.options.has(Rule::IgnoredEffects) && self.is_for_effect(ty, written) => {
+                self.warn(
+                    codes::EFFECT_SYNTAX,
+                    self.ast[written].span,
+                    "this is ignored, since shader model 6 has no effects",
+                );
+                (ty, None)
+            }
             Written::States(None, _) => {
                 self.expr(written);
                 (self.complete_length(ty, 1, self.ast[written].span), None)
@@ -81,6 +90,15 @@ impl TypeChecker<'_> {
             _ => (ty, Some(self.expr_as(written, ty))),
         };
         (ty, value.map(|value| if self.holds_error(value) { self.poison(self.span(value)) } else { value }))
+    }
+
+    /// Whether an initialiser is a state block, or that of a type which only effects have.
+    fn is_for_effect(&self, ty: TypeId, written: ast::ExprId) -> bool {
+        let first =
+            if let Written::Braces(items) = self.ast[written].kind { self.ast[items].first() } else { None };
+        let kind = self.module.types.object(self.module.types.innermost(ty)).map(|object| object.kind);
+        matches!(self.ast[*first.unwrap_or(&written)].kind, Written::States(..))
+            || matches!(kind, Some(ObjectKind::Effect(_) | ObjectKind::Texture(Dimension::None, ..)))
     }
 
     fn initialiser_list(&mut self, ty: TypeId, written: ast::ExprId) -> (TypeId, Option<ExprId>) {

@@ -73,6 +73,9 @@ impl TypeChecker<'_> {
     }
 
     fn closest_registers(&mut self, locations: List<Location>, indexing: RegisterIndex) -> List<Register> {
+        if self.options.has(Rule::RegistersByStage) {
+            return self.registers_by_stage(locations);
+        }
         let mut written = SmallVec::<[(Option<Name>, ProfileFit, Register); 2]>::new();
         for location in &self.ast[locations] {
             let Location::Register(parts, span) = *location else { continue };
@@ -101,6 +104,27 @@ impl TypeChecker<'_> {
         }
         let mut kept = SmallVec::<[(ProfileFit, Register); 2]>::new();
         written.into_iter().for_each(|(_, fit, register)| self.keep_closest(&mut kept, fit, register));
+        self.module.registers.add(kept.iter().map(|it| it.1))
+    }
+
+    fn registers_by_stage(&mut self, locations: List<Location>) -> List<Register> {
+        let mut kept = SmallVec::<[(Option<Name>, Register); 2]>::new();
+        let stage = self.options.profile.map_or("", |profile| profile.stage.name());
+        for location in &self.ast[locations] {
+            let Location::Register(parts, span) = *location else { continue };
+            let Some((profile, register)) = self.register(&self.ast[parts], span, RegisterIndex::Ignored)
+            else {
+                continue;
+            };
+            match kept.iter_mut().find(|it| it.1.letter == register.letter) {
+                _ if profile.is_some_and(|name| !self.text(name).starts_with(stage)) => {}
+                None => kept.push((profile, register)),
+                Some(rival) if profile.is_none() && rival.1.index != register.index => {
+                    self.error(codes::CONFLICTING_REGISTERS, span, "another register is already given")
+                }
+                Some(rival) => *rival = (profile, register),
+            }
+        }
         self.module.registers.add(kept.iter().map(|it| it.1))
     }
 
@@ -145,6 +169,8 @@ impl TypeChecker<'_> {
         let Some(object) = types.object(types.innermost(ty)) else {
             if self.options.model_is(|model| model < Model::Level9_0) {
                 self.check_classes(registers, "bcistu", codes::BAD_REGISTER);
+            } else if self.options.has(Rule::RegistersByStage) && !types.has_objects(ty) {
+                self.check_classes(registers, "bci", codes::BAD_REGISTER);
             }
             return;
         };
@@ -208,9 +234,13 @@ impl TypeChecker<'_> {
         let ast = self.ast;
         let name =
             |part: ast::ExprId| if let ExprKind::Name(name) = ast[part].kind { Some(name) } else { None };
+        let is_strict = self.options.has(Rule::RegistersByStage);
         let space = parts.last().and_then(|&last| {
             let (keyword, number) = self.text(name(last)?).split_at_checked("space".len())?;
-            number.parse().ok().filter(|_| keyword.eq_ignore_ascii_case("space"))
+            number
+                .parse()
+                .ok()
+                .filter(|_| keyword == "space" || !is_strict && keyword.eq_ignore_ascii_case("space"))
         });
         if space.is_some() {
             parts.split_off_last();
@@ -219,9 +249,16 @@ impl TypeChecker<'_> {
             ([], Some(space)) if self.options.has(Rule::Vulkan) => {
                 return Some((None, Register { letter: 0, index: None, space, span }));
             }
+            (&[stage], Some(space))
+                if is_strict && name(stage).is_some_and(|it| Stage::from_name(self.text(it)).is_some()) =>
+            {
+                return Some((name(stage), Register { letter: 0, index: None, space, span }));
+            }
             (&[slot], _) => (None, slot),
             // FXC takes `ps[1]` for a profile that it never compiles for.
-            (&[profile, _], _) if matches!(ast[profile].kind, ExprKind::Index(..)) => return None,
+            (&[profile, _], _) if !is_strict && matches!(ast[profile].kind, ExprKind::Index(..)) => {
+                return None;
+            }
             (&[profile, slot], _) if name(profile).is_some() => (name(profile), slot),
             _ => {
                 self.error(
@@ -238,6 +275,7 @@ impl TypeChecker<'_> {
                 (
                     slot,
                     self.constant_integer(offset)
+                        .filter(|&offset| !is_strict || offset >= 0)
                         .map(|offset| if indexing == RegisterIndex::Added { offset } else { 0 }),
                 )
             }
@@ -245,8 +283,9 @@ impl TypeChecker<'_> {
         };
         // Before model 4, a sampler's register may not be a word.
         let is_word = |text: &str| {
-            matches!(text.as_bytes(), [b's' | b'S', next, ..] if !next.is_ascii_digit())
-                && self.options.model_is(|model| model < Model::Level9_0)
+            is_strict && !text.bytes().skip(1).all(|byte| byte.is_ascii_digit())
+                || matches!(text.as_bytes(), [b's' | b'S', next, ..] if !next.is_ascii_digit())
+                    && self.options.model_is(|model| model < Model::Level9_0)
         };
         let Some(((letter, index), offset)) = name(slot)
             .map(|name| self.text(name))

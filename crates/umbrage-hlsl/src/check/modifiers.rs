@@ -1,6 +1,6 @@
 //! Which modifiers each kind of declaration takes, and what they become in the IR.
 
-use umbrage_base::codes;
+use umbrage_base::{Rule, codes};
 use umbrage_hlsl_ir as ir;
 use umbrage_interface::InputPrimitive;
 
@@ -86,8 +86,11 @@ impl TypeChecker<'_> {
         if modifiers.is_empty() {
             return;
         }
+        let is_loose = self.options.has(Rule::LooseDeclarations);
+        let modifiers = if is_loose { modifiers - M::REPEATED } else { modifiers };
         let conflict = CONFLICTS
             .iter()
+            .filter(|row| !is_loose || row.2 != codes::UNIFORM_OUTPUT)
             .find(|(first, rest, _)| modifiers.contains(*first) && modifiers.intersects(*rest));
         let name = self.text(word.name);
         if modifiers.contains(M::REPEATED) {

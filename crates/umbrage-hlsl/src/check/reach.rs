@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Rule, Span, codes};
-use umbrage_hlsl_ir::{FunctionId, ObjectKind, StructKind, TypeId, Variable};
+use umbrage_hlsl_ir::{FunctionId, Modifiers, ObjectKind, StructKind, TypeId, Variable};
 
 use super::call_graph::CallFinding;
 use super::flow::{self, Completes};
@@ -55,6 +55,15 @@ impl TypeChecker<'_> {
                 self.module.variables[self.module.parameters(entry)[position]];
             let word = Identifier { name, span };
             self.check_bound_struct(ty, word);
+            let types = &self.module.types;
+            let is_stream = types.object(ty).is_some_and(|it| matches!(it.kind, ObjectKind::Stream(_)));
+            let variable = &self.module.variables[self.module.parameters(entry)[position]];
+            if self.options.has(Rule::StrictDeclarations)
+                && !self.is_library()
+                && (variable.is(Modifiers::UNIFORM) || types.has_objects(ty) && !is_stream)
+            {
+                self.misdeclared(codes::OBJECT_IN_PARAMETER, word, "is a parameter of the entry point, so from model 6 on it cannot be a uniform or a resource");
+            }
             if !self.has_objects(ty) {
                 continue;
             }

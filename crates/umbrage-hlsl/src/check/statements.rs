@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, List, Rule, Span, codes};
-use umbrage_hlsl_ir::{Case, ExprId, Hint, Numeric, Scalar, StmtId, StmtKind, TypeId};
+use umbrage_hlsl_ir::{
+    BinaryOp, Case, ExprId, ExprKind, Hint, Literal, Numeric, Scalar, StmtId, StmtKind, TypeId,
+};
 
 use super::flow::Completes;
 use super::variables::DeclarationSite;
@@ -213,9 +215,16 @@ impl TypeChecker<'_> {
             .ty(selector)
             .numeric()
             .is_some_and(|it| !it.scalar.is_unsigned() && !it.scalar.is_float() && it.scalar != Scalar::Bool);
+        let is_wide =
+            self.ty(selector).numeric().is_some_and(|it| matches!(it.scalar, Scalar::Int64 | Scalar::Uint64));
         let integer =
             self.cast(selector, self.ty(selector).numeric().map_or(TypeId::ERROR, Numeric::id), span);
-        let selector = self.convert(integer, if is_signed { TypeId::INT } else { TypeId::UINT });
+        let mut wide_labels = Vec::new();
+        let selector = if is_wide {
+            integer
+        } else {
+            self.convert(integer, if is_signed { TypeId::INT } else { TypeId::UINT })
+        };
         let (ast, outer) = (self.ast, self.body);
         let is_label = |stmt: &ast::StmtId| matches!(ast[*stmt].kind, Written::Label(_));
         let may_be_label =
@@ -237,7 +246,13 @@ impl TypeChecker<'_> {
                 self.statements(section);
                 continue;
             };
-            let label = value.map(|value| self.case_value(value));
+            let label = value.map(|value| match self.case_value(value) {
+                value if is_wide => {
+                    wide_labels.push(value);
+                    wide_labels.iter().take_while(|&&other| other != value).count() as u32
+                }
+                value => value as u32,
+            });
             let body = (section.len() > 1).then(|| self.statements(&section[1..]));
             cases.push(Case {
                 label,
@@ -249,12 +264,30 @@ impl TypeChecker<'_> {
         self.body = outer;
         self.check_cases(&cases);
         let cases = self.module.cases.add(cases);
+        let selector = if is_wide { self.position_among(selector, &wide_labels) } else { selector };
         self.emit(StmtKind::Switch { hint, selector, cases }, span);
     }
 
-    fn case_value(&mut self, written: ast::ExprId) -> u32 {
+    /// A switch has labels of 32 bits, so one on 64 bits tests the position of the label that its value equals.
+    fn position_among(&mut self, value: ExprId, labels: &[i64]) -> ExprId {
+        let ((keep, value), span) = (self.kept(value), self.span(value));
+        let mut position = self.literal(Literal::Int(labels.len() as i64), Scalar::Uint, span);
+        for (at, &label) in labels.iter().enumerate().rev() {
+            let label = self.add(ExprKind::Literal(Literal::Int(label)), self.ty(value), span);
+            let condition = self.add(ExprKind::Binary(BinaryOp::Equal, value, label), TypeId::BOOL, span);
+            let if_true = self.literal(Literal::Int(at as i64), Scalar::Uint, span);
+            position =
+                self.add(ExprKind::Select { condition, if_true, if_false: position }, TypeId::UINT, span);
+        }
+        self.after(Some(keep), position)
+    }
+
+    fn case_value(&mut self, written: ast::ExprId) -> i64 {
         let value = self.expr(written);
-        self.constant_integer(value).map(|value| value as u32).unwrap_or_else(|| {
+        if self.options.has(Rule::StrictOperands) {
+            return self.integer_constant(value, "a `case`").unwrap_or(0);
+        }
+        self.constant_integer(value).unwrap_or_else(|| {
             self.fail_on(codes::TYPE_MISMATCH, self.span(value), [self.ty(value)], |_| {
                 "a `case` needs a constant scalar".to_owned()
             });

@@ -24,11 +24,11 @@ impl TypeChecker<'_> {
         self.after(before, assignment)
     }
 
-    /// Refuses the targets that only FXC can store to: a constructor, and a cast of numbers.
+    /// Refuses the targets that only FXC can store to.
     pub(super) fn require_place(&mut self, target: ExprId) {
         if self.options.has(Rule::StrictOperands)
             && self.ty(target).numeric().is_some()
-            && matches!(self.module.exprs[target].kind, ExprKind::Construct(_) | ExprKind::Cast(_))
+            && matches!(self.module.exprs[target].kind, ExprKind::Construct(_))
         {
             self.error(
                 codes::READ_ONLY,

@@ -20,12 +20,16 @@ impl TypeChecker<'_> {
                 .model_6_type(word, &self.ast[path.arguments.unwrap_or_default()])
                 .map_or_else(|| self.unknown_type(word), Into::into);
         }
-        let Some((&element, values)) = self.ast[path.arguments.unwrap_or_default()].split_first() else {
+        let Some((&element_id, values)) = self.ast[path.arguments.unwrap_or_default()].split_first() else {
             return self.named_type(word);
         };
-        let (span, mut element) = (self.ast[element].span, self.type_argument(element));
-        // In FXC, the default orientation reaches an element only through a typedef or a struct.
-        if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(ORIENTATION) {
+        let (span, mut element) = (self.ast[element_id].span, self.type_argument(element_id));
+        // DXC takes no orientation from a typedef.
+        let is_written = matches!(self.ast[element_id].kind, ast::ExprKind::Type(ty) if self.ast[ty].modifiers.intersects(ORIENTATION));
+        if kind.is_some() && self.options.has(Rule::CppSyntax) && !is_written {
+            element.ty = self.with_default_orientation(element.ty);
+        } else if kind.is_some() && element.alias.is_none() && !element.modifiers.intersects(ORIENTATION) {
+            // In FXC, the default orientation reaches an element only through a typedef or a struct.
             element.ty = super::type_rules::without_orientation(element.ty);
         }
         let sizes = if self.text(word.name) == "vector" { 1 } else { 2 };
@@ -170,6 +174,10 @@ impl TypeChecker<'_> {
             .sum();
         if self.module.types.array(element).is_some() {
             self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel cannot be an array");
+        } else if self.options.has(Rule::StrictDeclarations)
+            && element.numeric().is_none_or(Numeric::is_matrix)
+        {
+            self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel must be a scalar or a vector");
         } else if !(1..=4).contains(&words) {
             self.bad_type(codes::UNSUITABLE_TYPE, span, element, "a texel must fit in four 32-bit values");
         } else if leaves.iter().any(|&leaf| leaf != leaves[0]) {

@@ -111,7 +111,10 @@ impl TypeRules<'_> {
             // Only an operator cuts a vector to a column.
             (Some(from), Some(to)) => {
                 reshapes(from, to)
-                    && (from.is_matrix() || to.rows == 1 || from.components() <= to.components())
+                    && (from.is_matrix()
+                        || to.rows == 1
+                        || self.options.has(Rule::CppSyntax)
+                        || from.components() <= to.components())
             }
             _ => from == to || self.aggregate_converts(from, to),
         }

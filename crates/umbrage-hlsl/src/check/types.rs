@@ -235,7 +235,7 @@ impl TypeChecker<'_> {
     }
 
     pub(super) fn refuse_if_strict(&mut self, span: Span, construct: &str) {
-        if !self.options.has(Rule::OldSyntax) {
+        if !self.options.has(Rule::OldSyntax) && !self.options.has(Rule::IgnoredEffects) {
             self.error(codes::OLD_SYNTAX, span, format!("strict mode (-Ges) does not allow {construct}"));
         }
     }
@@ -266,6 +266,7 @@ impl TypeChecker<'_> {
     fn unsigned(&mut self, signed: ast::TypeId) -> TypeId {
         let ty = self.resolve_type(signed).ty;
         match ty.numeric() {
+            Some(numeric) if numeric.scalar.is_unsigned() && self.options.has(Rule::LooseDeclarations) => ty,
             Some(numeric @ Numeric { scalar: Scalar::Int, .. }) => numeric.with_scalar(Scalar::Uint).id(),
             Some(numeric @ Numeric { scalar: Scalar::Int64, .. }) => numeric.with_scalar(Scalar::Uint64).id(),
             Some(numeric @ Numeric { scalar: Scalar::Int16, .. }) => numeric.with_scalar(Scalar::Uint16).id(),
@@ -339,7 +340,11 @@ impl TypeChecker<'_> {
                 }
                 _ => self.bounded(
                     length,
-                    1..=LONGEST_ARRAY,
+                    1..=if self.options.has(Rule::LooseDeclarations) {
+                        limits::COMPONENTS as i64
+                    } else {
+                        LONGEST_ARRAY
+                    },
                     [codes::LENGTH_NOT_CONSTANT, codes::LENGTH_OUT_OF_RANGE],
                     "an array's length",
                 ),
@@ -394,7 +399,10 @@ impl TypeChecker<'_> {
     }
 
     pub(super) fn typedef(&mut self, base: QualifiedType, declarator: &ast::Declarator) {
-        let ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
+        let ty = match self.options.has(Rule::LooseDeclarations) {
+            true => self.array(base.ty, declarator.dimensions),
+            false => self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH),
+        };
         self.check_modifiers(base.modifiers, &super::modifiers::TYPEDEF, declarator.word);
         let meaning = QualifiedType {
             ty,

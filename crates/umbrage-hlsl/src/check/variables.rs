@@ -32,9 +32,7 @@ impl TypeChecker<'_> {
             if is_only_named { self.denoted_type(declaration.ty) } else { self.resolve_type(declaration.ty) };
         let vulkan =
             (!declaration.attributes.is_empty()).then(|| self.vulkan_attributes(declaration.attributes));
-        if declaration.declarators.is_empty() && self.options.has(Rule::CppSyntax) {
-            self.lint_empty_declaration(declaration.ty);
-        } else if declaration.declarators.is_empty()
+        if declaration.declarators.is_empty()
             && self.struct_id(base.ty).is_some_and(|id| self.module.types.structs[id].name.is_none())
         {
             self.error(
@@ -42,6 +40,8 @@ impl TypeChecker<'_> {
                 self.ast[declaration.ty].span,
                 "a struct with no name must declare a variable",
             );
+        } else if declaration.declarators.is_empty() {
+            self.lint_empty_declaration(declaration.ty);
         }
         for declarator in &self.ast[declaration.declarators] {
             match site {
@@ -101,7 +101,9 @@ impl TypeChecker<'_> {
                 declarator.word,
                 "needs a length or an initialiser",
             );
-        } else if base.modifiers & (Modifiers::CONST | Modifiers::STATIC) == Modifiers::CONST {
+        } else if base.modifiers & (Modifiers::CONST | Modifiers::STATIC) == Modifiers::CONST
+            && !self.options.has(Rule::LooseDeclarations)
+        {
             self.misdeclared(
                 codes::MISSING_INITIALISER,
                 declarator.word,
@@ -260,6 +262,12 @@ impl TypeChecker<'_> {
         };
         if base.ty == TypeId::VOID {
             self.misdeclared(codes::VOID_VARIABLE, word, "cannot be `void`");
+        } else if self.options.has(Rule::LooseDeclarations) {
+            if let Some(ast::Expr { kind: ast::ExprKind::Braces(_), span }) =
+                declarator.initialiser.map(|it| self.ast[it])
+            {
+                self.error(codes::SYNTAX, span, "a default value cannot be a list in braces");
+            }
         } else if self.rules().unsized_element(ty).is_some_and(|element| {
             self.module.types.object(element).is_none() || self.options.model_is(|model| model < Model::V5_1)
         }) {
@@ -270,9 +278,7 @@ impl TypeChecker<'_> {
                 word,
                 "is an output, so it cannot have a default value",
             );
-        } else if initialiser
-            .is_some_and(|value| !self.options.has(Rule::CppSyntax) && !self.is_constant(value))
-        {
+        } else if initialiser.is_some_and(|value| !self.is_constant(value)) {
             self.misdeclared(
                 codes::INITIALISER_NOT_CONSTANT,
                 word,

@@ -108,20 +108,27 @@ impl Feed<'_, '_, '_> {
         self.terminal(keyword, words)
     }
 
+    /// Reads up to the `}` that closes so many open braces, or else the next ones. Gives that, or the end of the file.
+    pub(super) fn skip_braces(&mut self, mut depth: usize) -> Token {
+        loop {
+            let token = self.read();
+            match token.kind {
+                TokenKind::End => return token,
+                TokenKind::OpenBrace => depth += 1,
+                TokenKind::CloseBrace if depth <= 1 => return token,
+                TokenKind::CloseBrace => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+
     /// Reads through the braces of a technique, which then stands for an empty declaration.
     fn skip_technique(&mut self, keyword: Span) -> Terminal {
         if !matches!(self.previous.0, Terminal::Semicolon | Terminal::OpenBrace | Terminal::CloseBrace) {
             return Terminal::Technique;
         }
-        let mut depth = 0;
-        loop {
-            match self.read().kind {
-                TokenKind::End => return Terminal::Technique,
-                TokenKind::OpenBrace => depth += 1,
-                TokenKind::CloseBrace if depth <= 1 => break,
-                TokenKind::CloseBrace => depth -= 1,
-                _ => {}
-            }
+        if self.skip_braces(0).kind == TokenKind::End {
+            return Terminal::Technique;
         }
         let message = "this technique is ignored, since shader model 6 has no effects";
         self.preprocessor.report(Diagnostic::warning(codes::EFFECT_SYNTAX, keyword, message));

@@ -33,6 +33,8 @@ pub(super) struct Feed<'s, 'a, 'r> {
     templates: Vec<templates::OpenTemplate>,
     /// `typename` stands before the name that is being read.
     wants_type: bool,
+    /// A `{` would start a state block, since it would follow a variable's name or `sampler_state`.
+    awaits_states: bool,
 }
 
 impl Iterator for Feed<'_, '_, '_> {
@@ -62,6 +64,9 @@ impl Iterator for Feed<'_, '_, '_> {
         if matches!(terminal, Terminal::Name | Terminal::Type) {
             self.note_name(terminal, word);
         }
+        self.awaits_states = terminal == Terminal::States
+            || terminal == Terminal::Name
+                && matches!(self.previous.0, Terminal::Type | Terminal::Known | Terminal::TemplateEnd);
         self.previous = (terminal, word);
         words.orientation = self.preprocessor.orientation;
         Some(Ok((span.start, Lexeme(terminal, name), span.end)))
@@ -80,6 +85,7 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             closed_brace: None,
             templates: Vec::new(),
             wants_type: false,
+            awaits_states: false,
         }
     }
 
@@ -136,6 +142,13 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
             kind => {
                 let terminal = terminal_of(kind);
                 self.count_brackets(terminal, token.span);
+                if terminal == Terminal::OpenBrace
+                    && self.awaits_states
+                    && words.language.has(Rule::IgnoredEffects)
+                {
+                    let end = self.skip_braces(1);
+                    self.preprocessor.unread(end);
+                }
                 terminal
             }
         }
