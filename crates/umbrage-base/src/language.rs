@@ -194,7 +194,7 @@ rules! {
     LooseDeclarations: Dxc;
     /// An entry point has no uniform parameters, a texel is a scalar or a vector, and `numthreads` is checked on every function.
     StrictDeclarations: Dxc;
-    /// The last `register` that names the stage holds, whatever its model, and an index after the number is ignored.
+    /// The last `register` that names the stage holds, or else the last of all. An index after the number is ignored.
     RegistersByStage: Dxc;
     /// `!(a < b)` is true for a NaN.
     UnorderedNegation: Dxc;

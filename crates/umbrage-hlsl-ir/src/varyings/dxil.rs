@@ -28,11 +28,20 @@ pub(super) fn pack(leaves: &Leaves, entry: &mut EntryWrapper, options: &Options,
                 _ => continue,
             };
             let stream = if let SignatureKind::Stream(stream) = leaf.signature { stream } else { 0 };
-            if let Some(earlier) = same_semantic(&elements, leaf, stream, !which.is_input(stage))? {
+            let is_output = !which.is_input(stage);
+            if let Some(earlier) = same_semantic(&elements, leaf, stream, is_output)? {
+                // A hull shader's two functions may both take the same input.
+                if stage != Stage::Hull {
+                    let message = format!("another input has the semantic `{}` too", leaf.semantic);
+                    return Err(Diagnostic::error(codes::DUPLICATE_INPUT, leaf.span, message).into());
+                }
                 (0..leaf.rows).for_each(|row| {
                     positions[(leaf.first_row + row) as usize] = positions[(earlier + row) as usize]
                 });
                 continue;
+            } else if value == SystemValue::Target && leaf.numeric.is_matrix() && leaf.rows > 1 {
+                let message = "from model 6 on, a matrix cannot fill several render targets";
+                return Err(Diagnostic::error(codes::INVALID_SEMANTIC, leaf.span, message).into());
             }
             let before = leaf.repeats.and(elements.last()).map_or(0, |(last, ..)| u32::from(last.row) + 1);
             for row in 0..leaf.rows {

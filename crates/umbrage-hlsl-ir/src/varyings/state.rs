@@ -270,6 +270,10 @@ pub(super) fn apply_attributes(
             need(declared.tessellator_output.is_some(), "outputtopology")?;
             need(attributes.has_output_control_points, "outputcontrolpoints")?;
             check_hull(declared, state, span)?;
+            if declared.output_vertices == 0 && options.profile.model >= umbrage_base::Model::V6_0 {
+                let message = "from model 6 on, a hull shader must output at least one control point";
+                return Err(Diagnostic::error(codes::BAD_ATTRIBUTE_VALUE, span, message).into());
+            }
             *state = StageState {
                 input_vertices: state.input_vertices.max(1),
                 thread_group: [0; 3],

@@ -58,6 +58,9 @@ impl TypeChecker<'_> {
                 let name = self.intern_name(&[self.text(number), self.text(rest)].concat());
                 self.named_value(Identifier { name, span })
             }
+            Written::States(..) if self.options.has(Rule::IgnoredEffects) => {
+                self.fail(codes::SYNTAX, span, "a state block must be all of an initialiser")
+            }
             Written::States(keyword, states) => self.state_block(keyword, states, span),
             Written::Compile(name, call) => self.compile(Identifier { name, span }, call),
         };

@@ -97,7 +97,8 @@ impl TypeChecker<'_> {
         let first =
             if let Written::Braces(items) = self.ast[written].kind { self.ast[items].first() } else { None };
         let kind = self.module.types.object(self.module.types.innermost(ty)).map(|object| object.kind);
-        matches!(self.ast[*first.unwrap_or(&written)].kind, Written::States(..))
+        matches!(self.ast[written].kind, Written::States(..))
+            || first.is_some_and(|&it| matches!(self.ast[it].kind, Written::States(None, _)))
             || matches!(kind, Some(ObjectKind::Effect(_) | ObjectKind::Texture(Dimension::None, ..)))
     }
 

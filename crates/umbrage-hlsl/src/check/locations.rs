@@ -116,13 +116,22 @@ impl TypeChecker<'_> {
             else {
                 continue;
             };
+            let named = profile.map(|name| self.text(name).split('_').next().and_then(Stage::from_name));
+            let suits = |profile: Option<Name>| profile.is_none_or(|name| self.text(name).starts_with(stage));
             match kept.iter_mut().find(|it| it.1.letter == register.letter) {
-                _ if profile.is_some_and(|name| !self.text(name).starts_with(stage)) => {}
+                _ if named == Some(None) => self.error(
+                    codes::BAD_REGISTER_PROFILE,
+                    span,
+                    "expected a stage or a profile before the register",
+                ),
                 None => kept.push((profile, register)),
-                Some(rival) if profile.is_none() && rival.1.index != register.index => {
+                Some(rival)
+                    if (profile.is_none() || profile == rival.0) && rival.1.index != register.index =>
+                {
                     self.error(codes::CONFLICTING_REGISTERS, span, "another register is already given")
                 }
-                Some(rival) => *rival = (profile, register),
+                Some(rival) if suits(profile) || !suits(rival.0) => *rival = (profile, register),
+                Some(_) => {}
             }
         }
         self.module.registers.add(kept.iter().map(|it| it.1))

@@ -90,7 +90,7 @@ impl TypeChecker<'_> {
         let modifiers = if is_loose { modifiers - M::REPEATED } else { modifiers };
         let conflict = CONFLICTS
             .iter()
-            .filter(|row| !is_loose || row.2 != codes::UNIFORM_OUTPUT)
+            .filter(|row| !is_loose || row.2 != codes::UNIFORM_OUTPUT || !modifiers.contains(M::IN))
             .find(|(first, rest, _)| modifiers.contains(*first) && modifiers.intersects(*rest));
         let name = self.text(word.name);
         if modifiers.contains(M::REPEATED) {

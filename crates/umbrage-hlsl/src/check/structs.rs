@@ -281,6 +281,7 @@ impl TypeChecker<'_> {
     ) {
         let word = declarator.word;
         self.check_modifiers(base.modifiers, &modifiers::FIELD, word);
+        self.refuse_inner_string(base.ty, word.span);
         let mut ty = self.sized_array(base.ty, declarator.dimensions, codes::MISSING_LENGTH);
         let fault = if self.module.types.structs[owner].kind == StructKind::Interface {
             Some((codes::INTERFACE_WITH_FIELD, "is in an interface, which has only methods"))

@@ -169,7 +169,11 @@ impl TypeChecker<'_> {
             if !(self.options.has(Rule::CppSyntax) && (old.is_some() && old == new || is_hidden)) {
                 self.redefined(codes::REDEFINITION, word, earlier);
             }
-        } else if self.vocabulary.built_in(word.name).numeric.is_some() && self.scopes.is_global() {
+        } else if self.scopes.is_global()
+            && (self.vocabulary.built_in(word.name).numeric.is_some()
+                || self.options.has(Rule::CppSyntax)
+                    && matches!(self.text(word.name), "vector" | "matrix" | "string"))
+        {
             self.redefined(codes::REDEFINITION, word, ScopeSymbol::Type(TypeId::ERROR));
         }
     }

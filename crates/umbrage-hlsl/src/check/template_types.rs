@@ -20,6 +20,9 @@ impl TypeChecker<'_> {
                 .model_6_type(word, &self.ast[path.arguments.unwrap_or_default()])
                 .map_or_else(|| self.unknown_type(word), Into::into);
         }
+        if self.options.has(Rule::IgnoredEffects) && self.text(word.name).starts_with("texture") {
+            return self.unknown_type(word);
+        }
         let Some((&element_id, values)) = self.ast[path.arguments.unwrap_or_default()].split_first() else {
             return self.named_type(word);
         };

@@ -11,6 +11,7 @@ use crate::builtin_types::{self, TemplateArguments};
 use crate::parse;
 
 pub(super) const LONGEST_ARRAY: i64 = 65536;
+const ONLY_IN_FXC: [&str; 5] = ["String", "sampler1D", "sampler2D", "sampler3D", "samplerCUBE"];
 /// Arrays and structs inside each other.
 const DEEPEST_TYPE: usize = 64;
 
@@ -194,8 +195,14 @@ impl TypeChecker<'_> {
         {
             return self.symbol_as_type(symbol, word);
         }
-        let alias =
-            || builtin_types::alias(self.text(word.name)).and_then(|alias| self.module.names.get(alias));
+        if self.options.has(Rule::IgnoredEffects) && ONLY_IN_FXC.contains(&self.text(word.name)) {
+            return self.unknown_type(word);
+        }
+        let alias = || {
+            builtin_types::alias(self.text(word.name))
+                .filter(|_| !self.options.has(Rule::IgnoredEffects) || self.text(word.name) == "Texture")
+                .and_then(|alias| self.module.names.get(alias))
+        };
         let name = if self.vocabulary.object(word.name).is_some() {
             word.name
         } else {
@@ -349,6 +356,7 @@ impl TypeChecker<'_> {
                     "an array's length",
                 ),
             };
+            self.refuse_inner_string(ty, span);
             ty = self.completed(ty, span);
             ty = match length {
                 Some(length) if ty != TypeId::ERROR => {
@@ -427,6 +435,17 @@ impl TypeChecker<'_> {
         }
         self.typedefs.push(meaning);
         ScopeSymbol::Typedef(self.typedefs.len() as u32 - 1)
+    }
+
+    /// For the type of an element or a field.
+    pub(super) fn refuse_inner_string(&mut self, ty: TypeId, span: Span) {
+        if self.options.has(Rule::StrictDeclarations) && self.rules().is_object(ty, ObjectKind::String) {
+            self.error(
+                codes::UNSUITABLE_TYPE,
+                span,
+                "from model 6 on, a string cannot be part of an array or a struct",
+            );
+        }
     }
 
     pub(super) fn string_type(&mut self) -> TypeId {

@@ -5,12 +5,17 @@ use umbrage_base::{Handle, Language, Name, Names, Rule, Span};
 
 use super::classes::{add_vocabulary, classify_word};
 use super::errors::SyntaxError;
+use umbrage_hlsl_ir::{Numeric, Scalar, TypeId};
+
 use crate::ast::{Identifier, Orientation};
 use crate::builtin_types::{Model6Type, model_6_type, sized_numeric};
 use crate::keywords::WordClass;
 use crate::scopes::{QualifiedPaths, Scopes};
 use crate::terminal::{Lexeme, ParseError, Terminal};
 use crate::vocabulary::USUAL_NAMES;
+
+/// In DXC's HLSL these are keywords, and the other numeric types are typedefs.
+const KEYWORD_TYPES: [TypeId; 3] = [TypeId::BOOL, TypeId::FLOAT, Numeric::scalar(Scalar::Double).id()];
 
 /// Syntax errors after which parsing stops. Each recovery costs time in proportion to the nesting.
 const MOST_SYNTAX_ERRORS: usize = 10;
@@ -83,6 +88,9 @@ impl ParserContext {
         let class = &mut self.classes[word.name.index()];
         match class {
             _ if class.is_reserved_type() => return self.report(SyntaxError::Reserved(word)),
+            WordClass::Known(ty) if self.language.has(Rule::CppSyntax) && KEYWORD_TYPES.contains(ty) => {
+                return self.report(SyntaxError::Reserved(word));
+            }
             WordClass::Plain if role == NameRole::Value => return,
             WordClass::Plain | WordClass::Unseen => *class = WordClass::Scoped,
             WordClass::Known(_) => *class = WordClass::Alias,
