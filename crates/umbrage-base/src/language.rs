@@ -92,6 +92,8 @@ rules! {
     ConvertingStores: Models1To3 | ExtendedFxc;
     /// In code, a literal with no suffix is rounded to a float on its way to a double.
     RoundedLiterals: Fxc;
+    /// Of a constructor's operands, only those that a swizzle or an index reaches are evaluated.
+    PartialReads: Fxc;
     /// Warnings that a signed division is slow, and that `pow` may get a negative base.
     AdviceOnArithmetic: Fxc;
     /// `int64_t` and `uint64_t`. An integer literal with no suffix holds 64 bits.

@@ -90,3 +90,19 @@ pub fn set_data(code: &[u8], part: Part, data: &[u8]) -> Result<Vec<u8>, Diagnos
     container.chunks.push((tag, data.into()));
     Ok(container.to_bytes())
 }
+
+/// A container that has only the reflection of some DXIL, as DXC's `-Fre` writes it.
+pub fn reflection_alone(bytes: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+    let mut container = Container::parse(bytes)
+        .ok()
+        .filter(|it| it.chunk(b"DXIL").is_some() && it.chunk(b"STAT").is_some())
+        .ok_or_else(|| {
+            Diagnostic::error(
+                umbrage_base::codes::OPTIONS_MISMATCH,
+                umbrage_base::Span::NONE,
+                "only DXIL of validator version 1.5 or later has reflection apart from its code",
+            )
+        })?;
+    container.chunks.retain(|chunk| &chunk.0 == b"STAT");
+    Ok(container.to_bytes())
+}

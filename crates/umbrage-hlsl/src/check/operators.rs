@@ -329,12 +329,9 @@ impl TypeChecker<'_> {
         };
         let condition = self.convert(condition, test);
         let (if_true, if_false) = (self.convert(first, ty), self.convert(second, ty));
-        // Before 2021, DXC skips an arm only if the result is a scalar and the condition a constant.
-        let is_folded =
-            || ty.numeric().is_some_and(|it| it == Numeric::scalar(it.scalar)) && self.is_constant(condition);
         if self.options.has(Rule::CppSyntax)
+            && (skips || self.skips_before_2021(condition, ty))
             && self.needs_branch([if_true, if_false])
-            && (skips || is_folded())
         {
             return self.add(ExprKind::Choice { condition, if_true, if_false }, ty, span);
         }

@@ -10,7 +10,7 @@ use super::TypeChecker;
 impl TypeChecker<'_> {
     /// Replaces with zeros the operands of constructors that a swizzle or an index does not reach.
     pub(super) fn drop_unread_operands(&mut self, read: ExprId) {
-        if self.reads_constructor(read) {
+        if self.reads_constructor(read) && self.options.has(umbrage_base::Rule::PartialReads) {
             self.narrow(read, 0..self.module.types.components(self.ty(read)));
         }
     }

@@ -88,6 +88,18 @@ impl TypeChecker<'_> {
         self.add(ExprKind::Choice { condition: left, if_true, if_false }, TypeId::BOOL, span)
     }
 
+    /// Even without short circuits, DXC skips an arm of `?:` that is a bool, or a scalar under a plain constant.
+    pub(super) fn skips_before_2021(&self, condition: ExprId, ty: TypeId) -> bool {
+        if ty.numeric().is_none_or(|it| it != Numeric::scalar(it.scalar)) || ty == TypeId::BOOL {
+            return ty == TypeId::BOOL;
+        }
+        let mut has_paths = false;
+        self.module.for_subexpressions(condition, |id| {
+            has_paths |= self.module.exprs[id].kind.deref().is_some_and(|deref| !deref.path.is_empty())
+        });
+        !has_paths && self.is_constant(condition)
+    }
+
     /// Whether `?:` needs a branch to evaluate only one of its arms.
     pub(super) fn needs_branch(&self, arms: [ExprId; 2]) -> bool {
         // A resource is chosen by its index, with no branch.

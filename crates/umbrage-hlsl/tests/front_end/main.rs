@@ -1,6 +1,7 @@
 //! Tests the front end through its public functions.
 
 mod diagnostics;
+mod dxc;
 mod limits;
 mod phases;
 mod preprocessor;

@@ -21,6 +21,7 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["validator-version"], Checked("VERSION", validator_version), "write DXIL for a runtime that knows only this version, such as 1.6"),
     (&["ffinite-math-only"], Switch(|a| a.options.spirv.finite_floats = true), "no float is NaN or infinite"),
     (&["P"], Switch(|a| a.only_preprocesses = true), "only preprocess"),
+    (&["Fre"], Value("FILE", |a, it| a.reflection = Some(Path::new(it))), "write DXIL's reflection data here too"),
     (&["Fi"], Value("FILE", |a, it| a.preprocessed = Some(Path::new(it))), "where -P writes, if not the input's name with .i"),
     (&["Po"], Value("FILE", |a, it| (a.preprocessed, a.only_preprocesses) = (Some(Path::new(it)), true)), "-P and -Fi in one"),
     (&["MD"], Switch(|a| a.wants_dependencies = true), "write a Make rule, to the input's name with .d unless -MF is given"),
@@ -42,7 +43,7 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["opt-enable", "opt-disable", "memdep-block-scan-limit"],
         Value("VALUE", |_, _| {}), "no effect"),
     (&["opt-select"], Several("NAME VALUE", |_, _| Ok(())), "no effect"),
-    (&["M", "Fre", "Frs", "Fsh", "link", "recompile", "metal", "pack-optimized", "pack_optimized", "precise-output", "ignore-line-directives",
+    (&["M", "Frs", "Fsh", "link", "recompile", "metal", "pack-optimized", "pack_optimized", "precise-output", "ignore-line-directives",
        "import-binding-table", "binding-table-define", "ast-dump", "Odump", "external", "external-fn", "verify", "ftime-report", "ftime-trace",
        "ftime-trace=", "Qpdb_in_private"], Unsupported, "not supported"),
 ];

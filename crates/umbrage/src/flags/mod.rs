@@ -58,6 +58,8 @@ pub struct Arguments<'a> {
     pub object: Option<&'a Path>,
     /// `-Fc`.
     pub listing: Option<&'a Path>,
+    /// `-Fre`.
+    pub reflection: Option<&'a Path>,
     /// `-Fh`.
     pub header: Option<&'a Path>,
     /// `-Vn`.
@@ -86,7 +88,9 @@ pub enum Question {
 impl<'a> Arguments<'a> {
     /// The files that the compiler's work goes to.
     pub fn products(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
-        [self.object, self.listing, self.header, self.preprocessed, self.private_data].into_iter().flatten()
+        [self.object, self.listing, self.reflection, self.header, self.preprocessed, self.private_data]
+            .into_iter()
+            .flatten()
     }
 
     /// Where the includes of the file `main` are looked for.
@@ -112,6 +116,11 @@ impl<'a> Arguments<'a> {
             }
             None if self.only_preprocesses => crate::preprocess(source, options, includes),
             _ if crate::is_byte_code(&source.bytes) => crate::translate(&source.bytes, options),
+            // `-Fre` takes the reflection before the edits strip it.
+            Some(profile) if self.reflection.is_some() => {
+                let dxil = crate::DxilOptions { strips_reflection: false, ..options.dxil };
+                crate::compile_for(profile, source, &Options { dxil, ..options.clone() }, includes)
+            }
             Some(profile) => crate::compile_for(profile, source, options, includes),
             None => Compilation::refused(Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, NO_PROFILE)),
         });

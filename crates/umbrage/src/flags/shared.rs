@@ -64,6 +64,7 @@ pub(super) const FLAGS: &[Flag] = &[
 
 #[rustfmt::skip]
 pub(super) const VULKAN_FLAGS: &[Flag] = &[
+    (&["dxil"], Switch(|a| a.options.target = Target::Dxil), "write DXIL, even for a model below 6"),
     (&["spirv"], Switch(|a| a.options.target = Target::Spirv), "write SPIR-V"),
     (&["fspv-target-env="], Checked("ENVIRONMENT", environment), "vulkan1.0 to vulkan1.3, or vulkan1.1spirv1.4"),
     (&["fspv-extension="], Checked("NAME", allow_extension), "use only such extensions; KHR stands for all of those"),

@@ -65,7 +65,7 @@ impl CodeWriter<'_, '_> {
             (inst.wave_op().unwrap_or(Nop), self.kept(value, 0), inst.op == WavePrefix);
         let masks: [_; 4] = self.lanes_as(mask, I32);
         let on_bools = match (op, is_prefix) {
-            (IAdd, _) if kept.ty != I1 || kept.is_signed => None,
+            (IAdd, _) if kept.ty != I1 || kept.is_signed || value.scalar != Scalar::Int => None,
             (IAdd, true) if mask.is_none() => Some(DxilOpcode::WavePrefixBitCount),
             (IAdd, true) => Some(DxilOpcode::WaveMultiPrefixBitCount),
             (IAdd, false) => Some(DxilOpcode::WaveAllBitCount),

@@ -62,7 +62,9 @@ impl<'a> CompileRequest<'a> {
             let targets: Vec<_> = arguments.products().filter(|&path| path != STANDARD_STREAM).collect();
             files::make_rule(&targets, inputs.chain(includes.files()).chain(arguments.edits.inputs()))
         });
-        self.write(&arguments.edits.apply(code)?, &rule.transpose()?.unwrap_or_default())
+        let reflection = arguments.reflection.map(|_| container::reflection_alone(&code)).transpose();
+        let reflection = reflection.map_err(|error| error.message)?.unwrap_or_default();
+        self.write(&arguments.edits.apply(code)?, &reflection, &rule.transpose()?.unwrap_or_default())
     }
 
     /// Fails if one of the outputs is the input.
@@ -143,7 +145,7 @@ impl<'a> CompileRequest<'a> {
         })
     }
 
-    fn write(&self, code: &[u8], rule: &str) -> CommandResult {
+    fn write(&self, code: &[u8], reflection: &[u8], rule: &str) -> CommandResult {
         let arguments = &self.arguments;
         let mut files = vec![(arguments.dependency_file, rule.as_bytes()), (arguments.preprocessed, code)];
         let (listing, header, private_data);
@@ -162,7 +164,11 @@ impl<'a> CompileRequest<'a> {
                 .unwrap_or_default();
             let data = arguments.private_data.map(|_| container::extract(code, Part::Private)).transpose();
             private_data = data.map_err(|error| error.message)?.unwrap_or_default();
-            files.extend([(arguments.object, code), (arguments.listing, listing.as_bytes())]);
+            files.extend([
+                (arguments.object, code),
+                (arguments.reflection, reflection),
+                (arguments.listing, listing.as_bytes()),
+            ]);
             files.extend([(arguments.header, header.as_bytes()), (arguments.private_data, &private_data)]);
         }
         Ok(write_all(

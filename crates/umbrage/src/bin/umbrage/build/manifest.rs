@@ -54,6 +54,7 @@ struct ManifestShader {
 #[serde(rename_all = "lowercase")]
 enum ManifestTarget {
     Dxbc,
+    Dxil,
     Spirv,
 }
 
@@ -155,6 +156,7 @@ impl BuildPlan {
                 let (extension, flag) = match target {
                     ManifestTarget::Dxbc if profile.starts_with("fx_") => ("fxb", None),
                     ManifestTarget::Dxbc => ("dxbc", None),
+                    ManifestTarget::Dxil => ("dxil", Some("-dxil")),
                     ManifestTarget::Spirv => ("spv", Some("-spirv")),
                 };
                 let own = ["-T", profile]

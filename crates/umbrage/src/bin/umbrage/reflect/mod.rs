@@ -25,7 +25,7 @@ pub(crate) struct Reflect {
     #[arg(short, long, default_value = STANDARD_STREAM)]
     output: PathBuf,
     /// Which compilation of HLSL to describe, if not SPIR-V for model 6 and byte code before
-    #[arg(long, value_parser = one_of(&[Target::Dxbc, Target::Spirv], Target::name))]
+    #[arg(long, value_parser = one_of(&[Target::Dxbc, Target::Dxil, Target::Spirv], Target::name))]
     target: Option<Target>,
     /// Shift Vulkan bindings, as for `compile`
     #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
