@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::Folder;
 
-fn folder_of(name: &str) -> Folder {
+pub(crate) fn folder_of(name: &str) -> Folder {
     let shaders = Path::new(env!("CARGO_MANIFEST_DIR")).join("../umbrage-dxil/tests/shaders");
     let source = fs::read_to_string(shaders.join(format!("{name}.hlsl"))).unwrap();
     let folder = Folder::with(&format!("dxil-{name}"), &[("a.hlsl", &source)]);

@@ -8,6 +8,7 @@ mod dxc;
 mod dxil;
 mod effects;
 mod manual;
+mod model_6;
 mod snapshots;
 mod stand_ins;
 

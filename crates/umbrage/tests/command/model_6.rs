@@ -1,0 +1,100 @@
+//! HLSL of model 6, to DXIL and to SPIR-V.
+
+use crate::Folder;
+use crate::dxil::folder_of;
+
+const SHADER: &str = r#"#define RS "CBV(b0)"
+cbuffer Light : register(b0) { float4 tint; }
+float4 main(float2 at : TEXCOORD) : SV_Target { return tint * at.x; }"#;
+
+fn has(bytes: &[u8], text: &str) -> bool {
+    bytes.windows(text.len()).any(|it| it == text.as_bytes())
+}
+
+#[test]
+fn our_dxil_computes_what_dxcs_does_from_the_source_and_from_dxbc() {
+    for (name, stage) in [("flow", "cs"), ("patch", "hs"), ("shade", "ps")] {
+        let folder = folder_of(name);
+        folder.run(&format!("dxc a.hlsl -T {stage}_6_0 -HV 2018 -Fo ours.dxil")).unwrap();
+        folder.run(&format!("compile a.hlsl -T {stage}_5_0 -o a.dxbc")).unwrap();
+        folder.run("compile a.dxbc -o translated.dxil").unwrap();
+        for other in ["ours.dxil", "translated.dxil"] {
+            assert!(has(&folder.read(other), "PSV0"));
+            let verdict = folder.run(&format!("diff a.dxil {other} --runs 16 --tolerance 1e-3"));
+            assert!(verdict.as_ref().is_ok_and(|it| it.starts_with("equal")), "{name}, {other}: {verdict:?}");
+        }
+    }
+}
+
+#[test]
+fn flags_choose_the_parts_of_the_container() {
+    let folder = Folder::with("dxil-parts", &[("a.hlsl", SHADER)]);
+    for (flags, part, is_there) in [
+        ("-nologo", "STAT", true),
+        ("-nologo", "HASH", true),
+        ("-nologo", "RTS0", false),
+        ("-nologo", "ILDB", false),
+        ("-Qstrip_reflect", "STAT", false),
+        ("-rootsig-define RS", "RTS0", true),
+        ("-rootsig-define RS -Qstrip_rootsignature", "RTS0", false),
+        ("-Zi -Qembed_debug", "ILDB", true),
+    ] {
+        folder.run(&format!("dxc a.hlsl -T ps_6_0 -Fo a.dxil {flags}")).unwrap();
+        assert_eq!(has(&folder.read("a.dxil"), part), is_there, "{flags}: {part}");
+    }
+    folder.run("dxc a.hlsl -T ps_6_0 -Fo a.dxil -Qstrip_reflect -Fre a.reflection").unwrap();
+    assert!(!has(&folder.read("a.dxil"), "STAT") && has(&folder.read("a.reflection"), "STAT"));
+}
+
+#[test]
+fn every_interface_writes_the_same_dxil() {
+    let manifest = "[[shader]]\nfile = \"a.hlsl\"\nprofile = \"ps_6_0\"\ntargets = [\"dxil\"]\n";
+    let folder = Folder::with("dxil-interfaces", &[("a.hlsl", SHADER), ("shaders.toml", manifest)]);
+    folder.run("dxc a.hlsl -T ps_6_0 -Fo a.dxil").unwrap();
+    folder.run("compile a.hlsl -T ps_6_0 -o b.dxil").unwrap();
+    folder.run("build").unwrap();
+    assert_eq!(folder.read("a.dxil"), folder.read("b.dxil"));
+    assert_eq!(folder.read("a.dxil"), folder.read("out/a.dxil"));
+    assert!(folder.run("reflect a.dxil").unwrap().contains("\"tint\""));
+}
+
+#[test]
+fn a_small_shader_as_dxil() {
+    let folder = Folder::with("dxil-listing", &[("a.hlsl", SHADER)]);
+    folder.run("compile a.hlsl -T ps_6_0 -o a.dxil").unwrap();
+    insta::assert_snapshot!(folder.run("dis a.dxil").unwrap());
+}
+
+#[test]
+fn a_ray_query_reaches_both_targets_and_needs_model_6_5() {
+    let source = "RaytracingAccelerationStructure scene; RWBuffer<float> depth : register(u1);
+        [numthreads(1, 1, 1)] void main() {
+            RayDesc ray = { float3(0, 0, 0), 0, float3(0, 0, 1), 9 };
+            RayQuery<RAY_FLAG_FORCE_OPAQUE> query;
+            query.TraceRayInline(scene, 0, 255, ray);
+            query.Proceed();
+            depth[0] = query.CommittedRayT();
+        }";
+    let folder = Folder::with("ray-query", &[("a.hlsl", source)]);
+    assert!(folder.run("dxc a.hlsl -T cs_6_5").unwrap().contains("rayQuery_TraceRayInline"));
+    let module = folder.run("dxc a.hlsl -T cs_6_5 -spirv -fspv-target-env=vulkan1.2").unwrap();
+    assert!(module.contains("OpRayQueryInitializeKHR"));
+    assert!(folder.run("dxc a.hlsl -T cs_6_4").unwrap_err().contains("6.5"));
+}
+
+#[test]
+fn libraries_and_meshes_reach_spirv_and_are_refused_by_name_for_dxil() {
+    let library = r#"struct Payload { float4 colour; };
+        [shader("miss")] void sky(inout Payload payload) { payload.colour = WorldRayDirection().y; }
+        [shader("callable")] void dim(inout Payload payload) { payload.colour /= 2; }"#;
+    let folder = folder_of("mesh");
+    folder.save("library.hlsl", library);
+    for (input, models) in [
+        ("library.hlsl -T lib_6_3", ["MissKHR", "CallableKHR"]),
+        ("a.hlsl -T ms_6_5", ["MeshEXT", "OpSetMeshOutputsEXT"]),
+    ] {
+        let module = folder.run(&format!("dxc {input} -spirv -fspv-target-env=vulkan1.3")).unwrap();
+        assert!(models.iter().all(|it| module.contains(it)), "{module}");
+        assert!(folder.run(&format!("dxc {input}")).unwrap_err().contains("X9900"));
+    }
+}
