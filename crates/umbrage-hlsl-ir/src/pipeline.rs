@@ -194,8 +194,12 @@ fn translate(
             passes::propagate_precise(&mut code.function);
             code.function.strict = options.ieee_strict || options.skip_optimisation;
         }
-        let lanes = passes::remove_dead(&mut code.function);
+        let mut lanes = passes::remove_dead(&mut code.function);
         faults::report(module, &mut code, &lanes, options, warnings)?;
+        // Both FXC and DXC give no register to a resource behind a flag that is always false.
+        if !options.skip_optimisation && passes::constant_params(&mut code.function) {
+            lanes = passes::remove_dead(&mut code.function);
+        }
         functions.push(code.function);
         live.push(lanes);
     }

@@ -111,6 +111,7 @@ impl<'a> DxbcEmitter<'a> {
                 self.query(inst, words, operands, &mut all)
             }
             Op::LoadBuffer | Op::LoadTexel => self.load(inst, words, operands, &mut all),
+            op if op.is(ir::Traits::MODEL_6) => return self.refuse(format_args!("`{op}`")),
             _ => self.sample(inst, words, operands, &mut all),
         };
         self.read_resource(position, opcode, &mut all);

@@ -11,6 +11,7 @@ mod features;
 mod metadata;
 mod prepare;
 mod resources;
+mod rules;
 mod shared;
 mod signatures;
 mod upgrade;
@@ -85,6 +86,7 @@ pub fn write(program: &mut Program, options: &WriteOptions) -> Result<WrittenChu
     if program.interface.profile.model < Model::V6_0 {
         upgrade::upgrade(program)?;
     }
+    rules::check(program)?;
     let (profile, minor) =
         (program.interface.profile, metadata::minor_version(program.interface.profile.model));
     if options.validator < ValidatorVersion(minor) {

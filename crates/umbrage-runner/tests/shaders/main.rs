@@ -32,6 +32,10 @@ fn main() -> ExitCode {
     for (path, route) in
         paths.iter().flat_map(|path| ["verdicts", "spirv", "dxbc"].map(|route| (path.clone(), route)))
     {
+        // Their layouts and varyings are not those of DXIL.
+        if route != "spirv" && is_named(&path, "model6-vulkan") {
+            continue;
+        }
         let name = format!("{}::{route}", path.file_stem().unwrap().display());
         let trial = Trial::test(name, move || check(&path, route, validate));
         trials.push(trial.with_ignored_flag(route != "verdicts" && absence.is_some()));

@@ -2,6 +2,7 @@
 
 mod assume;
 mod chain_selects;
+mod constant_params;
 mod factor;
 mod flatten;
 mod form_dots;
@@ -23,6 +24,7 @@ mod vectorise;
 
 pub(crate) use assume::assume;
 pub(crate) use chain_selects::chain_selects;
+pub use constant_params::constant_params;
 pub(crate) use factor::factor;
 pub(crate) use flatten::flatten;
 pub(crate) use form_dots::form_dots;

@@ -98,3 +98,59 @@ fn libraries_and_meshes_reach_spirv_and_are_refused_by_name_for_dxil() {
         assert!(folder.run(&format!("dxc {input}")).unwrap_err().contains("X9900"));
     }
 }
+
+#[test]
+fn a_resource_behind_a_flag_that_stays_false_gets_no_register() {
+    let source = "Buffer<uint> seen, unseen; uint count;
+        float4 main() : SV_Target {
+            bool flag = false;
+            uint last = 0;
+            for (uint i = 0; i < count; i++) if (seen[i] > 3) { flag = FLAG; last = i; }
+            [branch] if (flag) return unseen[last];
+            return last;
+        }";
+    let folder = Folder::with("constant-flag", &[("a.hlsl", source)]);
+    for profile in ["ps_5_0", "ps_6_0"] {
+        for (flag, is_kept) in [("false", false), ("true", true)] {
+            let interface = folder.run(&format!("reflect a.hlsl -T {profile} -DFLAG={flag}")).unwrap();
+            assert_eq!(interface.contains("unseen"), is_kept, "{profile}, {flag}");
+        }
+    }
+}
+
+#[test]
+fn what_no_valid_dxil_can_do_is_an_error() {
+    let compute = |threads| format!("[numthreads({threads})] void main() {{ view[0] = ddx(view[1]); }}");
+    let vertex = |body| format!("float4 main(float4 p : P) : SV_Position {{ {body} return p; }}");
+    for (profile, source, message) in [
+        ("cs_6_5", compute("4, 1, 1"), Some("shader model 6.6")),
+        ("cs_6_6", compute("3, 2, 1"), Some("thread group")),
+        ("cs_6_6", compute("2, 2, 1"), None),
+        ("vs_6_0", vertex("p = QuadReadAcrossX(p);"), Some("a pixel or compute shader")),
+        ("vs_6_0", vertex("p.x = GetRenderTargetSampleCount();"), Some("a pixel shader")),
+        ("vs_6_0", vertex("ordered[0] = 1;"), Some("`ordered` is rasteriser-ordered")),
+        ("vs_6_0", vertex("for (;;) view[0] += 1;"), Some("never ends")),
+        ("vs_6_0", vertex("for (;;) for (;;) if (view[0]++ > 9) return p;"), None),
+        ("vs_6_0", "float4 main() : SV_Position1 { return 1; }".into(), Some("no index")),
+        (
+            "ps_6_0",
+            "float main(out float d : SV_Depth) : SV_DepthLessEqual { return d = 1; }".into(),
+            Some("both"),
+        ),
+        (
+            "ps_6_0",
+            "uint main(uint a : SV_Coverage, uint b : SV_InnerCoverage) : SV_Target { return a + b; }".into(),
+            Some("both"),
+        ),
+    ] {
+        let source = format!("RWBuffer<float> view; RasterizerOrderedBuffer<float> ordered; {source}");
+        let outcome =
+            Folder::with("invalid-dxil", &[("a.hlsl", &source)]).run(&format!("dxc a.hlsl -T {profile}"));
+        match message {
+            Some(message) => {
+                assert!(outcome.as_ref().is_err_and(|it| it.contains(message)), "{source}: {outcome:?}")
+            }
+            None => assert!(outcome.is_ok(), "{source}: {outcome:?}"),
+        }
+    }
+}

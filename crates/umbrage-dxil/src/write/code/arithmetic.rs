@@ -96,6 +96,11 @@ impl CodeWriter<'_, '_> {
             Spelling::Binary(_)
                 if inst.op == Op::And && ty == I16 && self.known(operands[1], lane) == Some(0xffff) =>
             {
+                // A wide operand stays wide, so that a mere cast asks for no device with 16 bits.
+                if self.kept(operands[0], lane).ty == I32 {
+                    let sides = [self.lane(operands[0], lane), self.int(0xffff)];
+                    return Number::new(self.binary(BinaryCode::And, I32, sides), I32);
+                }
                 read(self, 0)
             }
             Spelling::Binary(code) => {

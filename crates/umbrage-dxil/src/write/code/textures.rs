@@ -74,7 +74,6 @@ impl CodeWriter<'_, '_> {
             arguments[8] = self.int(inst.target);
         } else if inst.ty.scalar == Scalar::Int {
             self.require_model(Model::V6_7, "sampling a texture of integers");
-            self.shader.features.set(Feature::AdvancedTextureOperations, true);
         }
         for (at, &operand) in operands.iter().enumerate().skip(4) {
             let is_bias = matches!((inst.op, at), (Op::SampleBias, 4) | (Op::SampleCompareBias, 5));
