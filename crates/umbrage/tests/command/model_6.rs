@@ -154,3 +154,13 @@ fn what_no_valid_dxil_can_do_is_an_error() {
         }
     }
 }
+
+#[test]
+fn a_local_constant_buffer_can_come_from_the_heap() {
+    let source = "struct Light { float4 tint; }; float4 main(uint at : AT) : SV_Target {
+        ConstantBuffer<Light> light = ResourceDescriptorHeap[at];
+        return light.tint;
+    }";
+    let listing = Folder::with("heap", &[("a.hlsl", source)]).run("dxc a.hlsl -T ps_6_6").unwrap();
+    assert!(listing.contains("createHandleFromHeap") && listing.contains("cbufferLoadLegacy"), "{listing}");
+}
