@@ -119,6 +119,8 @@ rules! {
     PowersByLogarithm: Dxc;
     /// `Load` of a structured buffer reads each matrix by rows, whatever its orientation.
     LoadsIgnoreOrientation: Fxc;
+    /// Without 16-bit types, the suffix `h` gives a `float`.
+    HalfLiteralsAreFloats: Dxc;
     /// `double` is another name for `float`.
     DoublesAreFloats: OnRequest;
     /// `half` and the types of minimum precision have 16 bits, and `float16_t` and its kin exist.

@@ -10,6 +10,7 @@ use umbrage_vsir::{Inst, Op, Operand, Scalar, Type, eval};
 
 use crate::Environment;
 use crate::emitter::SpirvEmitter;
+use crate::module::ModuleSection;
 use crate::module::SpirvScalar::{self, Bool, Uint};
 use crate::module::{Id, OperandWords};
 use crate::values::SwizzledId;
@@ -65,7 +66,7 @@ impl SpirvEmitter<'_> {
                 &[value, second],
             ),
             Op::WaveRead => self.shuffle(number, value, second),
-            Op::WaveMatch => self.for_each_key(operands[0], |this, is_member| this.ballot(is_member)),
+            Op::WaveMatch => self.for_each_key(inst, operands[0], |this, is_member| this.ballot(is_member)),
             Op::WaveReduce | Op::WavePrefix
                 if second == 0
                     && let Some(condition) = self.counted(inst, operands[0]) =>
@@ -84,7 +85,7 @@ impl SpirvEmitter<'_> {
             }
             Op::WaveReduce => self.combine(inst, GroupOperation::Reduce, value, None),
             Op::WavePrefix if second == 0 => self.combine(inst, GroupOperation::ExclusiveScan, value, None),
-            Op::WavePrefix => self.for_each_key(operands[1], |this, is_member| {
+            Op::WavePrefix => self.for_each_key(inst, operands[1], |this, is_member| {
                 this.combine(inst, GroupOperation::ExclusiveScan, value, Some(is_member))
             }),
             Op::QuadRead if let Some(lane) = self.as_splat(operands[1]) => {
@@ -253,14 +254,23 @@ impl SpirvEmitter<'_> {
     }
 
     /// Writes a loop with a trip for each value of `key` in the wave. `body` hears whether this lane has that value,
-    /// and what it gives in that trip is the result.
-    fn for_each_key(&mut self, key: Operand, body: impl FnOnce(&mut Self, Id) -> Id) -> Id {
+    /// and what it gives in that trip is the result. That leaves through the header's phi, since lavapipe 22.3 lets later
+    /// trips overwrite any other value.
+    fn for_each_key(&mut self, inst: &Inst, key: Operand, body: impl FnOnce(&mut Self, Id) -> Id) -> Id {
         let (number, lanes, own) = (SpirvScalar::from(key.scalar), key.width(), self.operand(key));
-        let [header, trip, latch, merge] = [(); 4].map(|()| self.module.id());
-        self.module.void(Spv::Branch, &[header]);
-        self.module.label(header);
+        let [entry, header, trip, latch, merge, next_is_done, next_result] =
+            [(); 7].map(|()| self.module.id());
+        let (flag, ty) = (self.module.ty(Bool, 1), self.ty(inst.ty));
+        let (no, zero) = (self.module.constant(Bool, &[0]), self.module.global(Spv::ConstantNull, ty, &[]));
+        for label in [entry, header] {
+            self.module.void(Spv::Branch, &[label]);
+            self.module.label(label);
+        }
+        let is_done = self.module.op(Spv::Phi, flag, &[no, entry, next_is_done, latch]);
+        let kept = self.module.op(Spv::Phi, ty, &[zero, entry, next_result, latch]);
         self.module.void(Spv::LoopMerge, &[merge, latch, 0]);
-        self.module.void(Spv::Branch, &[trip]);
+        self.module.void(Spv::BranchConditional, &[is_done, merge, trip]);
+        let outer_scope = self.module.enter();
         self.module.label(trip);
         let first = self.broadcast_first(number, lanes, own);
         let equal = if number == Bool { Spv::LogicalEqual } else { Spv::IEqual };
@@ -269,10 +279,13 @@ impl SpirvEmitter<'_> {
             is_member = self.module.compute(Spv::All, Bool, 1, &[is_member]);
         }
         let result = body(self, is_member);
-        self.module.void(Spv::BranchConditional, &[is_member, merge, latch]);
+        self.module.write(ModuleSection::Code, Spv::CopyObject, flag, next_is_done, &[is_member]);
+        self.module.write(ModuleSection::Code, Spv::CopyObject, ty, next_result, &[result]);
+        self.module.void(Spv::Branch, &[latch]);
         self.module.label(latch);
         self.module.void(Spv::Branch, &[header]);
+        self.module.leave(outer_scope);
         self.module.label(merge);
-        result
+        kept
     }
 }

@@ -139,6 +139,7 @@ impl TypeChecker<'_> {
         let scalar = match suffix {
             Some(b'f') => Scalar::Float,
             Some(b'h') if self.options.has(Rule::Native16BitTypes) => Scalar::Float16,
+            Some(b'h') if self.options.has(Rule::HalfLiteralsAreFloats) => Scalar::Float,
             Some(b'h') => Scalar::Half,
             Some(_) if self.options.has(Rule::DoublesAreFloats) => Scalar::Float,
             Some(_) => Scalar::Double,

@@ -115,7 +115,9 @@ impl TypeChecker<'_> {
     fn local(&mut self, mut base: QualifiedType, declarator: &Declarator, site: DeclarationSite) {
         let word = declarator.word;
         // To FXC, no resource stands behind a local patch or `ConstantBuffer<T>`, which is just a constant.
-        if let Some(contents) = self.rules().buffer_contents(base.ty).filter(|_| !self.options.has(Rule::ChosenResources)) {
+        if let Some(contents) =
+            self.rules().buffer_contents(base.ty).filter(|_| !self.options.has(Rule::ChosenResources))
+        {
             base = QualifiedType {
                 ty: contents,
                 modifiers: base.modifiers | Modifiers::CONST,
