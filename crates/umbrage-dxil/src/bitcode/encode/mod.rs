@@ -84,7 +84,7 @@ impl ModuleEncoder<'_> {
 
     fn types(&self, writer: &mut BitWriter) {
         let types = &self.module.types;
-        writer.record(1, &[types.len()]);
+        writer.record(1, &[types.len() + 1]);
         for id in 0..types.len() {
             match types[id].shape {
                 TypeShape::Void => writer.record::<u32>(2, &[]),
@@ -106,6 +106,8 @@ impl ModuleEncoder<'_> {
                 }
             }
         }
+        // LLVM always lists the type of metadata, and vkd3d reads no module without it.
+        writer.record::<u32>(16, &[]);
     }
 
     fn declarations(&self, writer: &mut BitWriter) {
