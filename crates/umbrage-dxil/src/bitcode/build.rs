@@ -204,6 +204,14 @@ impl ModuleBuilder {
         (Self::add_value(&mut self.values, ty, ValueForm::Data(bits)), ty)
     }
 
+    /// The type of a variable's address. That of an element's is made too, since vkd3d looks for it in the table.
+    pub(crate) fn address_type(&mut self, ty: LlvmTypeId, space: u32) -> LlvmTypeId {
+        if let TypeShape::Array(_, element) = self.types[ty].shape {
+            self.ty(TypeShape::Pointer(element, space));
+        }
+        self.ty(TypeShape::Pointer(ty, space))
+    }
+
     /// A variable with an initialiser is the module's own constant.
     pub(crate) fn global(
         &mut self,
@@ -212,7 +220,7 @@ impl ModuleBuilder {
         space: u32,
         initialiser: Option<LlvmValueId>,
     ) -> LlvmValueId {
-        let (pointer, is_constant) = (self.ty(TypeShape::Pointer(ty, space)), initialiser.is_some());
+        let (pointer, is_constant) = (self.address_type(ty, space), initialiser.is_some());
         let initialiser = Some(initialiser.unwrap_or_else(|| self.undefined(ty)));
         self.globals.push(Global { ty, space, is_constant, initialiser });
         let id = Self::add_value(&mut self.values, pointer, ValueForm::Global(self.globals.len() as u32 - 1));

@@ -53,13 +53,10 @@ impl CodeWriter<'_, '_> {
             Op::Switch => self.open_switch(position, inst),
             Op::End => self.close(position),
             Op::Break | Op::Continue => self.jump(position, inst),
-            Op::Return => {
-                self.last_return = position;
-                match self.next_part {
-                    Some(next) => self.branch(next),
-                    None => self.body.effect(LlvmOpcode::Return, 0, &[]),
-                }
-            }
+            Op::Return => match self.next_part {
+                Some(next) => self.branch(next),
+                None => self.body.effect(LlvmOpcode::Return, 0, &[]),
+            },
             op => {
                 self.refuse(format_args!("DXIL has nothing like `{op}`"));
                 return self.live.len();
@@ -298,27 +295,25 @@ impl CodeWriter<'_, '_> {
     }
 
     fn close_loop(&mut self, own: usize) {
-        let OpenConstruct { opener, exit, repetition: Some(repetition), .. } = &mut self.open[own] else {
+        let OpenConstruct { opener, repetition: Some(repetition), .. } = &mut self.open[own] else {
             return;
         };
-        let (opener, has_exit, latch) =
-            (*opener, !exit.predecessors.is_empty(), std::mem::take(&mut repetition.latch));
-        if !has_exit && self.last_return < opener {
-            self.body.origin = self.function.insts()[opener].origin;
-            self.refuse(format_args!("this loop never ends, which DXIL does not allow"));
-        }
+        let (opener, latch) = (*opener, std::mem::take(&mut repetition.latch));
         if !latch.predecessors.is_empty() {
             let values = self.enter(&latch, opener);
             self.arrive_with(own, Op::Continue, &values);
             self.repeat(own);
         }
         let Some(Repetition { header, first_phi, .. }) = self.open[own].repetition.as_deref() else { return };
-        let count = header.arguments.len() / header.predecessors.len();
-        for phi in 0..count {
-            let values = header.arguments[phi..].iter().step_by(count);
+        let phis = self.phis(opener);
+        for (index, &(at, lane, _)) in phis.iter().enumerate() {
+            // vkd3d refuses a phi that names itself, so one that never changes takes its first value again.
+            let (own, first) = (self.values[at][lane].id, header.arguments[index]);
+            let values = header.arguments[index..].iter().step_by(phis.len());
+            let values = values.map(|&value| if value == own { first } else { value });
             self.body.complete_phi(
-                first_phi + phi,
-                header.predecessors.iter().zip(values).map(|(&from, &value)| [from, value]),
+                first_phi + index,
+                header.predecessors.iter().zip(values).map(|(&from, value)| [from, value]),
             );
         }
     }

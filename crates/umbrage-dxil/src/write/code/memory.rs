@@ -46,7 +46,7 @@ pub(super) fn allocate(
                 None => {
                     let (one, scalar) = (module.int(1), module.scalar_type(element));
                     let ty = module.ty(TypeShape::Array(variable.rows, scalar));
-                    let pointer = module.ty(TypeShape::Pointer(ty, 0));
+                    let pointer = module.address_type(ty, 0);
                     (body.value(LlvmOpcode::Allocate, alignment(element), pointer, &[ty, one]), ty)
                 }
             });

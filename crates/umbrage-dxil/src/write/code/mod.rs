@@ -68,7 +68,6 @@ impl ModuleWriter<'_> {
                 block,
                 next_part: next,
                 last_wave: 0,
-                last_return: 0,
                 error: None,
             };
             if index == 0 {
@@ -105,9 +104,8 @@ struct CodeWriter<'w, 'a> {
     block: BlockLabel,
     /// Where a `return` goes, if another function follows in the same body.
     next_part: Option<BlockLabel>,
-    /// The positions of the latest wave operation and the latest `return`.
+    /// The position of the latest wave operation.
     last_wave: usize,
-    last_return: usize,
     error: Option<Diagnostic>,
 }
 
