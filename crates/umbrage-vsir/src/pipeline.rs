@@ -48,6 +48,8 @@ pub struct Goal {
     pub flow_control: FlowControl,
     /// Select what pays only in Direct3D's byte code: multiply-adds, saturating results and packed scalars.
     pub byte_code: bool,
+    /// Select multiply-adds of floats, though the target is not such byte code.
+    pub multiply_adds: bool,
     /// Whether the target has instructions for bit fields.
     pub bit_fields: bool,
     /// Whether it takes roots, powers and sines one lane at a time, so that nothing is gained by packing or factoring.
@@ -75,9 +77,10 @@ impl Pass {
         if goal.minimal {
             return bits(&[Self::Flatten, Self::RemoveDead]);
         }
-        let selection = bits(&[Self::Split, Self::Fuse, Self::Vectorise, Self::FormDots]);
-        !((selection * u32::from(!goal.byte_code))
-            | (bits(&[Self::Factor]) * u32::from(goal.scalar_functions)))
+        let unless = |is_wanted: bool, passes: &[Self]| if is_wanted { 0 } else { bits(passes) };
+        !(unless(goal.byte_code, &[Self::Split, Self::Vectorise, Self::FormDots])
+            | unless(goal.byte_code || goal.multiply_adds, &[Self::Fuse])
+            | unless(!goal.scalar_functions, &[Self::Factor]))
     }
 
     /// It has nothing to do in a function with none of these.

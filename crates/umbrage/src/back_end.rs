@@ -29,6 +29,7 @@ fn goal(profile: Profile, options: &Options) -> Goal {
         minimal: options.optimisation == Optimisation::Skip,
         flow_control: if options.has_debug_info() { FlowControl::Prefer } else { options.flow_control },
         byte_code: options.target == Target::Dxbc,
+        multiply_adds: options.target == Target::Dxil,
         bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,
         ..Goal::default()
     }

@@ -9,6 +9,12 @@ use crate::{Flags, Function, Goal, Inst, Modifier, Op, Operand, Scalar, Type};
 pub(crate) fn fuse(function: &mut Function, uses: &[Uses], goal: &Goal) {
     let mut pass = Fuse { function, uses, has_bit_fields: goal.bit_fields, has_dropped_clamps: false };
     for (position, own) in uses.iter().enumerate() {
+        if !goal.byte_code {
+            if pass.function.insts[position].op == Op::FAdd {
+                pass.select(position);
+            }
+            continue;
+        }
         if (own.count() == 0) & is_removable(&pass.function.insts[position]) {
             pass.function.insts[position] = Inst::new(Op::Nop, Type::VOID);
             continue;
