@@ -105,7 +105,7 @@ rules! {
     /// Which element of an array of resources a variable holds may be decided at run time.
     ChosenResources: Dxc;
     /// The signatures that DXC has changed: an atomic has its target's type, a raw buffer stores the bits of any type,
-    /// `reversebits` keeps a sign, and `printf` takes vectors.
+    /// `reversebits` keeps a sign, `refract` takes a scalar ratio, and `printf` takes vectors.
     RevisedSignatures: Dxc;
     /// A store to some components of a texel keeps the others.
     PartialTexelStores: Dxc;
@@ -119,8 +119,8 @@ rules! {
     PowersByLogarithm: Dxc;
     /// `Load` of a structured buffer reads each matrix by rows, whatever its orientation.
     LoadsIgnoreOrientation: Fxc;
-    /// Without 16-bit types, the suffix `h` gives a `float`.
-    HalfLiteralsAreFloats: Dxc;
+    /// Without 16-bit types, the suffix `h` gives a `float`, and so does an intrinsic of halves.
+    HalvesGiveFloats: Dxc;
     /// `double` is another name for `float`.
     DoublesAreFloats: OnRequest;
     /// `half` and the types of minimum precision have 16 bits, and `float16_t` and its kin exist.
@@ -198,7 +198,18 @@ rules! {
     LooseDeclarations: Dxc;
     /// An entry point has no uniform parameters, a texel is a scalar or a vector, and `numthreads` is checked on every function.
     StrictDeclarations: Dxc;
+    /// A function that is asked for by name is the last of that name. The entry point is neither `static` nor `inline`.
+    ExternalEntryPoints: Dxc;
+    /// A patch of no points has one, a domain shader may take an `InputPatch`, and a structured buffer of resources may be declared.
+    LooseObjects: Dxc;
+    /// A patch or a multisampled texture is made only from one of its own type.
+    DistinctObjects: Dxc;
+    /// Of several semantics on a parameter or a result, the first holds, and not the last.
+    FirstSemantic: Dxc;
+    /// An escape in a string must give a byte.
+    CheckedEscapes: Dxc;
     /// The last `register` that names the stage holds, or else the last of all. An index after the number is ignored.
+    /// A texture may spell its register with `s`, and a sampler with `t`.
     RegistersByStage: Dxc;
     /// `!(a < b)` is true for a NaN.
     UnorderedNegation: Dxc;

@@ -39,6 +39,8 @@ pub(crate) enum ContextualKeyword {
     SizeOf,
     /// It starts text that is ignored.
     Technique,
+    /// Before a profile it does too, and elsewhere it is a name.
+    Compile,
 }
 
 impl WordClass {
@@ -86,7 +88,7 @@ pub(crate) const KEYWORDS_BY_RULE: &[(&str, WordClass, Rule)] = &[
     ("Technique", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
     ("technique10", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
     ("technique11", WordClass::Contextual(ContextualKeyword::Technique), Rule::IgnoredEffects),
-    ("compile", WordClass::Plain, Rule::IgnoredEffects),
+    ("compile", WordClass::Contextual(ContextualKeyword::Compile), Rule::IgnoredEffects),
     ("compile_fragment", WordClass::Plain, Rule::IgnoredEffects),
     ("fxgroup", WordClass::Plain, Rule::IgnoredEffects),
     ("NULL", WordClass::Plain, Rule::IgnoredEffects),

@@ -78,6 +78,16 @@ pub(crate) fn string(text: &str) -> String {
     value
 }
 
+/// Whether a string token has a `\x` with no digits, or an octal escape that is too large for a byte.
+pub(crate) fn has_bad_escape(text: &str) -> bool {
+    let mut escapes = text.split("\\\\").flat_map(|part| part.split('\\').skip(1));
+    escapes.any(|escape| match escape.as_bytes() {
+        [b'x', digits @ ..] => !digits.first().is_some_and(u8::is_ascii_hexdigit),
+        [b'4'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => true,
+        _ => false,
+    })
+}
+
 /// The path in `"path"` or `<path>`, which has no escapes, and whether it is in angle brackets.
 pub(crate) fn include_path(text: &str) -> Option<(&str, bool)> {
     let between = |open, close| text.strip_prefix(open)?.strip_suffix(close);

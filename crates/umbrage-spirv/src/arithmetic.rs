@@ -59,7 +59,7 @@ fn form(op: Op) -> OpcodeTranslation {
         Asin => Extended(Glsl::Asin),
         Acos => Extended(Glsl::Acos),
         Atan => Extended(Glsl::Atan),
-        Atan2 => Extended(Glsl::Atan2),
+        Atan2 => Function(|this, inst, operands| this.arc_tangent(inst, operands)),
         Sinh => Extended(Glsl::Sinh),
         Cosh => Extended(Glsl::Cosh),
         Tanh => Extended(Glsl::Tanh),
@@ -242,6 +242,14 @@ impl SpirvEmitter<'_> {
         }
         let (ty, ids) = (self.ty(inst.ty), self.ids(operands));
         self.module.glsl(Glsl::Fma, ty, &ids[..3])
+    }
+
+    /// Direct3D takes a `y` of -0 for 0, which is what adding 0 makes of it.
+    fn arc_tangent(&mut self, inst: &Inst, operands: &[Operand]) -> Id {
+        let (ty, [y, x, ..]) = (self.ty(inst.ty), self.ids(operands));
+        let zero = self.module.reals(inst.ty.scalar.into(), inst.ty.lanes.into(), 0.0);
+        let y = self.module.op(Spv::FAdd, ty, &[y, zero]);
+        self.module.glsl(Glsl::Atan2, ty, &[y, x])
     }
 
     fn saturate(&mut self, inst: &Inst, value: Id) -> Id {

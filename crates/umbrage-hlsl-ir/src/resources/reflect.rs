@@ -184,7 +184,9 @@ fn type_name(module: &Module, ty: TypeId, alias: Option<Name>) -> std::borrow::C
 }
 
 fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout) -> interface::Type {
-    let (types, inner) = (&module.types, module.types.innermost(ty));
+    let types = &module.types;
+    // A patch among the uniforms is laid out as an array.
+    let inner = std::iter::successors(Some(ty), |&it| Some(types.array(it)?.0)).last().unwrap_or(ty);
     let elements =
         if inner == ty { 0 } else { (types.components(ty) / types.components(inner).max(1)) as u32 };
     let name = type_name(module, inner, alias);

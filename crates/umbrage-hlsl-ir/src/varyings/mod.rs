@@ -319,6 +319,7 @@ impl Separate<'_> {
             parameter,
             self.role,
             self.output_patch,
+            self.options,
             &mut self.entry.interface,
         )?;
         let first = self.leaves.len();

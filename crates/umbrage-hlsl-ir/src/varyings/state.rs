@@ -36,6 +36,7 @@ pub(super) fn input_vertices(
     parameter: &Variable,
     role: Role,
     output_point: Option<TypeId>,
+    options: &Options,
     interface: &mut Interface,
 ) -> Result<(TypeId, SignatureKind)> {
     let (span, stage, state) = (parameter.span, interface.profile.stage, &mut interface.state);
@@ -59,6 +60,7 @@ pub(super) fn input_vertices(
             return Ok((vertex, SignatureKind::Output));
         }
         (Stage::Hull, Some(ObjectKind::InputPatch)) | (Stage::Domain, Some(ObjectKind::OutputPatch)) => {}
+        (Stage::Domain, Some(ObjectKind::InputPatch)) if options.language.has(Rule::LooseObjects) => {}
         (Stage::Geometry, Some(ObjectKind::InputPatch)) if interface.profile.model >= Model::V5_0 => {
             state.input_primitive = Some(InputPrimitive::Patch);
         }

@@ -139,7 +139,7 @@ impl TypeChecker<'_> {
         let scalar = match suffix {
             Some(b'f') => Scalar::Float,
             Some(b'h') if self.options.has(Rule::Native16BitTypes) => Scalar::Float16,
-            Some(b'h') if self.options.has(Rule::HalfLiteralsAreFloats) => Scalar::Float,
+            Some(b'h') if self.options.has(Rule::HalvesGiveFloats) => Scalar::Float,
             Some(b'h') => Scalar::Half,
             Some(_) if self.options.has(Rule::DoublesAreFloats) => Scalar::Float,
             Some(_) => Scalar::Double,
@@ -154,6 +154,11 @@ impl TypeChecker<'_> {
     }
 
     fn string(&mut self, parts: List<Identifier>, span: Span) -> ExprId {
+        if self.options.has(Rule::CheckedEscapes)
+            && let Some(part) = self.ast[parts].iter().find(|it| literal::has_bad_escape(self.text(it.name)))
+        {
+            self.error(codes::SYNTAX, part.span, "an escape in this string gives no value from 0 to 255");
+        }
         let text: String = self.ast[parts].iter().map(|part| literal::string(self.text(part.name))).collect();
         let (text, ty) = (self.intern_name(&text), self.string_type());
         self.add(ExprKind::String(text), ty, span)

@@ -55,7 +55,8 @@ impl TypeChecker<'_> {
         self.check_modifiers(result.modifiers, &modifiers::FUNCTION, word);
         self.pack_offset(written.locations, None);
         let attributes = self.function_attributes(written.attributes);
-        let varying = self.varying(result.modifiers - Modifiers::CONST, written.locations, attributes);
+        let varying =
+            self.function_varying(result.modifiers - Modifiers::CONST, written.locations, attributes);
         if result.ty == TypeId::VOID && !written.locations.is_empty() && !self.options.has(Rule::CppSyntax) {
             self.error(
                 codes::VOID_WITH_SEMANTIC,
@@ -96,6 +97,7 @@ impl TypeChecker<'_> {
             self.check_defaults(&header.parameters);
         }
         let object = owner.filter(|_| !header.result.modifiers.contains(Modifiers::STATIC));
+        let is_external = !header.result.modifiers.intersects(Modifiers::STATIC | Modifiers::INLINE);
         let function = self.function_of(header, object);
         self.functions.push(FunctionFacts {
             origin: None,
@@ -103,6 +105,7 @@ impl TypeChecker<'_> {
             owner,
             has_this: object.is_some(),
             is_defined: self.ast[id].body.is_some(),
+            is_external,
             attributes: self.ast[id].attributes,
         });
         let id = self.module.functions.push(function);

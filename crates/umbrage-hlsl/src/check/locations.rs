@@ -51,11 +51,29 @@ impl TypeChecker<'_> {
         locations: List<Location>,
         attributes: Varying,
     ) -> Varying {
-        let semantic = self.ast[locations].iter().rev().find_map(|location| match *location {
+        let semantic = self.semantics(locations).next_back();
+        Varying { semantic, modifiers: modifiers::lower(modifiers), ..attributes }
+    }
+
+    /// The same for a parameter or a result.
+    pub(super) fn function_varying(
+        &self,
+        modifiers: Modifiers,
+        locations: List<Location>,
+        attributes: Varying,
+    ) -> Varying {
+        let mut varying = self.varying(modifiers, locations, attributes);
+        if self.options.has(Rule::FirstSemantic) {
+            varying.semantic = self.semantics(locations).next();
+        }
+        varying
+    }
+
+    fn semantics(&self, locations: List<Location>) -> impl DoubleEndedIterator<Item = Semantic> {
+        self.ast[locations].iter().filter_map(|location| match *location {
             Location::Semantic(Identifier { name, span }) => Some(Semantic { name, span }),
             _ => None,
-        });
-        Varying { semantic, modifiers: modifiers::lower(modifiers), ..attributes }
+        })
     }
 
     /// The registers that hold for the profile: for each letter, the one that names it most closely.
@@ -174,7 +192,9 @@ impl TypeChecker<'_> {
         if registers.is_empty() {
             return;
         }
-        let (types, is_ranged) = (&self.module.types, self.options.model_is(|model| model >= Model::V5_1));
+        let types = &self.module.types;
+        let is_ranged =
+            self.options.model_is(|model| model >= Model::V5_1) && !self.options.has(Rule::RegistersByStage);
         let Some(object) = types.object(types.innermost(ty)) else {
             if self.options.model_is(|model| model < Model::Level9_0) {
                 self.check_classes(registers, "bcistu", codes::BAD_REGISTER);
@@ -202,6 +222,15 @@ impl TypeChecker<'_> {
             _ => ("u", codes::BAD_REGISTER),
         };
         self.check_classes(registers, letters, code);
+        if self.options.has(Rule::RegistersByStage)
+            && let [only] = &mut self.module.registers[registers]
+        {
+            only.letter = match (object.kind, only.letter) {
+                (ObjectKind::Texture(_, Access::Read, _), b's') => b't',
+                (ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler, b't') => b's',
+                (_, letter) => letter,
+            };
+        }
     }
 
     /// The same for a `cbuffer` or a `tbuffer`. An effect's may name any class.

@@ -36,6 +36,8 @@ pub(super) struct FunctionFacts {
     pub(super) owner: Option<StructId>,
     pub(super) has_this: bool,
     pub(super) is_defined: bool,
+    /// It is neither `static` nor `inline`.
+    pub(super) is_external: bool,
     pub(super) attributes: List<Attribute>,
 }
 

@@ -15,6 +15,10 @@ impl TypeChecker<'_> {
     pub(super) fn entry_point(&mut self) -> Option<FunctionId> {
         let name = self.options.entry_point.filter(|_| !self.reporter.has_errors())?;
         let entry = self.defined_function(name, codes::MISSING_ENTRY_POINT, Span::NONE, "the entry point")?;
+        if self.options.has(Rule::ExternalEntryPoints) && !self.functions[entry].is_external {
+            let message = "from model 6 on, the entry point cannot be `static` or `inline`";
+            self.error(codes::MISSING_ENTRY_POINT, self.module.functions[entry].span, message);
+        }
         self.check_entries(&[entry]);
         Some(entry)
     }
@@ -99,8 +103,11 @@ impl TypeChecker<'_> {
         if text.contains("::") {
             self.scopes.paths.add(name, &mut self.module.names);
         }
-        let found =
-            self.overloads(self.scopes.lookup(name)).find(|&it| self.module.functions[it].body.is_some());
+        let tried = if self.options.has(Rule::ExternalEntryPoints) { 1 } else { usize::MAX };
+        let found = self
+            .overloads(self.scopes.lookup(name))
+            .take(tried)
+            .find(|&it| self.module.functions[it].body.is_some());
         if found.is_none() {
             let error = Diagnostic::error(code, span, format!("{role} `{text}` is not defined"));
             let others = self

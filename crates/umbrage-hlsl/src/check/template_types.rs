@@ -3,6 +3,8 @@
 use umbrage_base::{Model, Rule, Span, codes};
 use umbrage_hlsl_ir::{Access, Normalisation, Numeric, Object, ObjectKind, Shape, Type, TypeId};
 
+use umbrage_interface::RegisterClass;
+
 use super::TypeChecker;
 use super::types::{LONGEST_ARRAY, NORMALISED, ORIENTATION, QualifiedType};
 use crate::ast::{self, Identifier, Modifiers};
@@ -116,6 +118,19 @@ impl TypeChecker<'_> {
         span: Span,
     ) -> TypeId {
         let QualifiedType { ty: element, modifiers, .. } = element;
+        let is_loose = self.options.has(Rule::LooseObjects);
+        if is_loose
+            && let ObjectKind::Structured(access) = kind
+            && self.module.types.is_object(element)
+        {
+            let class = if access == Access::Read {
+                RegisterClass::ShaderResource
+            } else {
+                RegisterClass::UnorderedAccess
+            };
+            let kind = ObjectKind::Unbuilt("structured buffer", Some(class));
+            return self.bounded_type(Type::Object(Object { kind, element, count: 0 }), span);
+        }
         if element == TypeId::VOID || self.has_objects(element) {
             let code = if self.struct_id(element).is_some() {
                 codes::OBJECT_IN_ELEMENT
@@ -159,12 +174,13 @@ impl TypeChecker<'_> {
                 }
                 (kind, 0..=0)
             }
-            _ => (kind, 1..=LONGEST_ARRAY),
+            _ => (kind, (!is_loose).into()..=LONGEST_ARRAY),
         };
         let count = count.map_or(Some(0), |count| {
             self.bounded(count, counts, [codes::LENGTH_NOT_CONSTANT, codes::TYPE_MISMATCH], "the count")
         });
         count.map_or(TypeId::ERROR, |count| {
+            let count = count.max(matches!(kind, ObjectKind::InputPatch | ObjectKind::OutputPatch).into());
             self.bounded_type(Type::Object(Object { kind, element, count }), span)
         })
     }

@@ -134,6 +134,13 @@ impl TypeRules<'_> {
         if types.differ_in_bound(from, to) {
             return true;
         }
+        let count = |ty| types.object(ty).map(|object| object.count);
+        if self.options.has(Rule::DistinctObjects)
+            && count(to).is_some_and(|own| count(from).unwrap_or(0) != own)
+            && !self.is_object(from, ObjectKind::Descriptor)
+        {
+            return false;
+        }
         let has_struct = [from, to].iter().any(|&ty| types.struct_id(types.innermost(ty)).is_some());
         if from.numeric().is_some()
             || to.numeric().is_some()
@@ -188,6 +195,15 @@ impl TypeRules<'_> {
         }
     }
 
+    /// The type that an intrinsic computes in, for arguments of this one.
+    pub(super) fn intrinsic_scalar(self, scalar: Scalar) -> Scalar {
+        if scalar == Scalar::Half && self.options.has(Rule::HalvesGiveFloats) {
+            Scalar::Float
+        } else {
+            scalar
+        }
+    }
+
     pub(super) fn is_scoped_enum(self, ty: TypeId) -> bool {
         ty.enumeration().is_some_and(|id| self.types.enums[id].is_scoped)
     }
@@ -213,6 +229,12 @@ impl TypeRules<'_> {
         let kind = |leaf: TypeId| {
             leaf.numeric().map(|it| if it.scalar == Scalar::Uint { Scalar::Int } else { it.scalar })
         };
+        let form = |numeric: Numeric| (numeric.scalar, numeric.is_matrix());
+        if self.options.has(Rule::StrictOperands)
+            && let Some((from, to)) = from.numeric().zip(to.numeric())
+        {
+            return form(from) == form(to) && from.components() >= to.components();
+        }
         let (from, to) = (self.leaves(from), self.leaves(to));
         (from.len() >= to.len() || from.len() == 1 && self.options.model_is(|model| model < Model::Level9_0))
             && (may_convert || from.into_iter().zip(to).all(|(from, to)| kind(from) == kind(to)))

@@ -298,7 +298,7 @@ impl TypeChecker<'_> {
         let attributes = self.vulkan_attributes(declaration.attributes).varying;
         let variable = Variable {
             initialiser,
-            varying: self.varying(base.modifiers, declarator.locations, attributes),
+            varying: self.function_varying(base.modifiers, declarator.locations, attributes),
             registers: self.registers(declarator.locations),
             mesh: modifiers::mesh(base.modifiers),
             primitive: modifiers::primitive(base.modifiers),

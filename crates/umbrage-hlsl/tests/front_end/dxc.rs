@@ -37,6 +37,20 @@ fn verdicts_are_those_of_dxc() {
         ("struct C { int a; }; ConstantBuffer<C> C;", "r = C.a", None),
         ("int unreached() {}", "", Some(codes::MISSING_RETURN)),
         ("SamplerState s { anything goes + here };", "", None),
+        ("sampler s[1][2] { { { a = b; }, { a = b; }, } };", "", None),
+        ("PixelShader s = compile ps_2_0 missing(1);", "int compile = 1; r = compile", None),
+        ("Texture2D t : register(s0); SamplerState s : register(t0);", "", None),
+        ("Buffer<float> b : register(s0);", "", Some(codes::BAD_REGISTER)),
+        ("InputPatch<float, 0> patch; StructuredBuffer<Texture2D> textures;", "", None),
+        ("float two[2];", "InputPatch<float, 2> patch = two", Some(codes::CANNOT_CONVERT)),
+        ("Texture2DMS<float, 2> t;", "Texture2DMS<float> any = t", Some(codes::CANNOT_CONVERT)),
+        ("", "float4 v = 0; (float2)v = 1", None),
+        ("", "float4 v = 0; (float2x2)v = 1", Some(codes::STORE_TO_CAST)),
+        ("", "int4 v = 0; (uint4)v = 1", Some(codes::STORE_TO_CAST)),
+        ("", "r = refract(p, p, p.xy)", Some(codes::NO_MATCHING_OVERLOAD)),
+        (r#"string s = "\377 \x2a \\x";"#, "", None),
+        (r#"string s = "\441";"#, "", Some(codes::SYNTAX)),
+        (r#"string s = "\x";"#, "", Some(codes::SYNTAX)),
     ] {
         assert_eq!(first_error(HlslVersion::V2021, globals, statements), code, "{globals} {statements}");
     }

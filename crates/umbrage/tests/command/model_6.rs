@@ -131,6 +131,7 @@ fn what_no_valid_dxil_can_do_is_an_error() {
         ("vs_6_0", vertex("ordered[0] = 1;"), Some("`ordered` is rasteriser-ordered")),
         ("vs_6_0", vertex("for (;;) view[0] += 1;"), Some("never ends")),
         ("vs_6_0", vertex("for (;;) for (;;) if (view[0]++ > 9) return p;"), None),
+        ("vs_6_0", format!("inline {}", vertex("")), Some("`static` or `inline`")),
         ("vs_6_0", "float4 main() : SV_Position1 { return 1; }".into(), Some("no index")),
         (
             "ps_6_0",
@@ -163,4 +164,26 @@ fn a_local_constant_buffer_can_come_from_the_heap() {
     }";
     let listing = Folder::with("heap", &[("a.hlsl", source)]).run("dxc a.hlsl -T ps_6_6").unwrap();
     assert!(listing.contains("createHandleFromHeap") && listing.contains("cbufferLoadLegacy"), "{listing}");
+}
+
+#[test]
+fn the_first_of_two_semantics_holds_and_a_product_is_fused_with_its_sum() {
+    let source = "float main(float3 v : EARLY : LATE) : SV_Target { return v.x * v.y + v.z; }";
+    let listing = Folder::with("semantics", &[("a.hlsl", source)]).run("dxc a.hlsl -T ps_6_0").unwrap();
+    assert!(listing.contains("EARLY") && !listing.contains("LATE"), "{listing}");
+    assert!(listing.contains("tertiary") && !listing.contains("fmul"), "{listing}");
+}
+
+#[test]
+fn a_texture_and_a_sampler_may_swap_the_letters_of_their_registers() {
+    let source = "Texture2D image : register(s3); SamplerState filter : register(t4);
+        float4 main() : SV_Target { return image.Sample(filter, 0); }";
+    let folder = Folder::with(
+        "letters",
+        &[("a.hlsl", source), ("b.hlsl", &source.replace("s3", "t3").replace("t4", "s4"))],
+    );
+    assert_eq!(
+        folder.run("reflect a.hlsl -T ps_6_0").unwrap(),
+        folder.run("reflect b.hlsl -T ps_6_0").unwrap()
+    );
 }

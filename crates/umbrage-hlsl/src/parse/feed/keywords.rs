@@ -40,6 +40,10 @@ impl Feed<'_, '_, '_> {
                 Terminal::Name
             }
             (ContextualKeyword::Technique, _) => self.skip_technique(token.span),
+            (ContextualKeyword::Compile, TokenKind::Word) if self.previous.0 == Terminal::Assign => {
+                self.skip_compilation(token.span)
+            }
+            (ContextualKeyword::Compile, _) => Terminal::Name,
         }
     }
 
@@ -120,6 +124,17 @@ impl Feed<'_, '_, '_> {
                 _ => {}
             }
         }
+    }
+
+    /// Reads the rest of `compile ps_2_0 f()`, which then stands for an empty state block.
+    fn skip_compilation(&mut self, keyword: Span) -> Terminal {
+        while !matches!(self.peek().kind, TokenKind::Semicolon | TokenKind::End) {
+            self.read();
+        }
+        for brace in [TokenKind::CloseBrace, TokenKind::OpenBrace] {
+            self.preprocessor.unread(Token::marker(brace, keyword));
+        }
+        Terminal::States
     }
 
     /// Reads through the braces of a technique, which then stands for an empty declaration.

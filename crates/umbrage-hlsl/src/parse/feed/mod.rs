@@ -33,7 +33,7 @@ pub(super) struct Feed<'s, 'a, 'r> {
     templates: Vec<templates::OpenTemplate>,
     /// `typename` stands before the name that is being read.
     wants_type: bool,
-    /// A `{` would start a state block, since it would follow a variable's name or `sampler_state`.
+    /// A `{` would start a state block, since it would follow a variable's name, a global's length or `sampler_state`.
     awaits_states: bool,
 }
 
@@ -65,6 +65,7 @@ impl Iterator for Feed<'_, '_, '_> {
             self.note_name(terminal, word);
         }
         self.awaits_states = terminal == Terminal::States
+            || terminal == Terminal::CloseBracket && self.brackets.is_empty()
             || terminal == Terminal::Name
                 && matches!(self.previous.0, Terminal::Type | Terminal::Known | Terminal::TemplateEnd);
         self.previous = (terminal, word);
