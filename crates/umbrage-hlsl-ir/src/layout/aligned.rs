@@ -54,7 +54,9 @@ impl AlignedLayout {
                 let stride = self.vector_stride(numeric);
                 Footprint { size: stride * vectors(numeric).0, alignment: stride }
             }
-            Type::Array { element, length } if !types.is_object(types.innermost(element)) => {
+            _ if let Some((element, length)) = types.array(ty)
+                && !types.is_object(types.innermost(element)) =>
+            {
                 let Footprint { size, alignment } = self.footprint(types, element);
                 let alignment = self.of_aggregate(alignment);
                 Footprint { size: round_up(size, alignment).saturating_mul(length), alignment }

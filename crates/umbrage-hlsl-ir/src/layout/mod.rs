@@ -84,7 +84,7 @@ impl Layout {
 
     fn compound_size(self, types: &Types, ty: TypeId) -> u32 {
         match types.get(ty) {
-            Type::Array { element, length } => {
+            _ if let Some((element, length)) = types.array(ty) => {
                 let size = self.size(types, element);
                 self.pad_element(types, element, size).saturating_mul(length.max(1) - 1).saturating_add(size)
             }
@@ -174,7 +174,7 @@ impl Layout {
             Type::Numeric(numeric) => (0..numeric.components() as u32).for_each(|component| {
                 visit(offset.wrapping_add(self.component_offset(numeric, component)), Some(numeric.scalar));
             }),
-            Type::Array { element, length } => {
+            _ if let Some((element, length)) = types.array(ty) => {
                 let stride = self.stride(types, element);
                 (0..length)
                     .for_each(|at| self.components(types, element, offset.wrapping_add(at * stride), visit));
