@@ -198,7 +198,8 @@ rules! {
     LooseDeclarations: Dxc;
     /// An entry point has no uniform parameters, a texel is a scalar or a vector, and `numthreads` is checked on every function.
     StrictDeclarations: Dxc;
-    /// A function that is asked for by name is the last of that name. The entry point is neither `static` nor `inline`.
+    /// The entry point is neither `static` nor `inline`. A later prototype that returns a struct hides it, or a patch
+    /// constant function.
     ExternalEntryPoints: Dxc;
     /// A patch of no points has one, a domain shader may take an `InputPatch`, and a structured buffer of resources may be declared.
     LooseObjects: Dxc;

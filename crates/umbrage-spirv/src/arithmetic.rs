@@ -244,11 +244,13 @@ impl SpirvEmitter<'_> {
         self.module.glsl(Glsl::Fma, ty, &ids[..3])
     }
 
-    /// Direct3D takes a `y` of -0 for 0, which is what adding 0 makes of it.
+    /// Direct3D takes a `y` of -0 for 0. Adding 0 would not do, since drivers drop that.
     fn arc_tangent(&mut self, inst: &Inst, operands: &[Operand]) -> Id {
         let (ty, [y, x, ..]) = (self.ty(inst.ty), self.ids(operands));
         let zero = self.module.reals(inst.ty.scalar.into(), inst.ty.lanes.into(), 0.0);
-        let y = self.module.op(Spv::FAdd, ty, &[y, zero]);
+        let is_zero =
+            self.module.compute(Spv::FOrdEqual, SpirvScalar::Bool, inst.ty.lanes.into(), &[y, zero]);
+        let y = self.module.op(Spv::Select, ty, &[is_zero, zero, y]);
         self.module.glsl(Glsl::Atan2, ty, &[y, x])
     }
 

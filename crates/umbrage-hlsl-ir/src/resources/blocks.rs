@@ -96,7 +96,7 @@ impl BlockDescriber<'_> {
         let types = &self.module.types;
         match types.get(ty) {
             Type::Numeric(numeric) => describe_numeric(numeric, layout, self.is_record),
-            Type::Array { element, length } => {
+            _ if let Some((element, length)) = types.array(ty) => {
                 let stride = layout.stride(types, element);
                 BlockType::Array { element: Box::new(self.describe(element, layout)), length, stride }
             }

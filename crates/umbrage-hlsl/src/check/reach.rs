@@ -103,11 +103,15 @@ impl TypeChecker<'_> {
         if text.contains("::") {
             self.scopes.paths.add(name, &mut self.module.names);
         }
-        let tried = if self.options.has(Rule::ExternalEntryPoints) { 1 } else { usize::MAX };
+        let has_body = |id: FunctionId| self.module.functions[id].body.is_some();
+        let hides_earlier = |id: FunctionId| {
+            self.options.has(Rule::ExternalEntryPoints)
+                && self.struct_id(self.module.functions[id].result).is_some()
+        };
         let found = self
             .overloads(self.scopes.lookup(name))
-            .take(tried)
-            .find(|&it| self.module.functions[it].body.is_some());
+            .find(|&it| has_body(it) || hides_earlier(it))
+            .filter(|&it| has_body(it));
         if found.is_none() {
             let error = Diagnostic::error(code, span, format!("{role} `{text}` is not defined"));
             let others = self
