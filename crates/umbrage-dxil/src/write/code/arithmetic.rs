@@ -131,7 +131,12 @@ impl CodeWriter<'_, '_> {
             }
             Spelling::Word(opcode, word) => {
                 let arguments: SmallVec<[_; 2]> = (0..operands.len()).map(|at| read(self, at)).collect();
-                let words = self.call(opcode, full_type(operands[0].scalar), &arguments);
+                let call = |this: &mut Self| this.call(opcode, full_type(operands[0].scalar), &arguments);
+                let words = if let [double] = arguments[..] {
+                    self.derived(double, Derivation::Words, call)
+                } else {
+                    call(self)
+                };
                 self.member(words, word, I32).id
             }
             Spelling::Other => return self.other_lanewise(inst, operands, lane, ty),

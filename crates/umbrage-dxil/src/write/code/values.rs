@@ -37,6 +37,8 @@ pub(super) enum Derivation {
     Negate,
     Absolute,
     ShiftCount,
+    /// Both words of a double.
+    Words,
 }
 
 /// What has been derived from values in the regions that are open, and so can be used again.
