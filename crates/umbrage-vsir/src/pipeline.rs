@@ -46,6 +46,8 @@ pub struct Goal {
     pub minimal: bool,
     /// Whether to keep branches.
     pub flow_control: FlowControl,
+    /// A barrier stays though it has no shared memory to order, since threads may use it to take turns on a view.
+    pub keeps_barriers: bool,
     /// Select what pays only in Direct3D's byte code: multiply-adds, saturating results and packed scalars.
     pub byte_code: bool,
     /// Select multiply-adds of floats, though the target is not such byte code.
@@ -176,7 +178,7 @@ impl<'a> PassRunner<'a> {
             Pass::PropagatePrecise => passes::propagate_precise(function),
             Pass::ChainSelects => passes::chain_selects(function),
             Pass::Assume => return passes::assume(function),
-            Pass::TrimShared => return passes::trim_shared(function, shared),
+            Pass::TrimShared => return passes::trim_shared(function, shared, goal),
             Pass::Flatten => return passes::flatten(function, goal),
             Pass::MergeMemory => return passes::merge_memory(function),
             Pass::Hoist => return passes::hoist(function),

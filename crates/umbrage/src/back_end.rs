@@ -28,6 +28,8 @@ fn goal(profile: Profile, options: &Options) -> Goal {
     Goal {
         minimal: options.optimisation == Optimisation::Skip,
         flow_control: if options.has_debug_info() { FlowControl::Prefer } else { options.flow_control },
+        // FXC drops such barriers, and DXC does not.
+        keeps_barriers: profile.model >= Model::V6_0,
         byte_code: options.target == Target::Dxbc,
         multiply_adds: options.target == Target::Dxil,
         bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,

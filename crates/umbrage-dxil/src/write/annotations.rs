@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umbrage_interface::{BaseType, Dimension, ResourceFlags, ResourceKind, Type, TypeClass};
+use umbrage_interface::{BaseType, Dimension, ResourceFlags, ResourceKind, TexelType, Type, TypeClass};
 
 use super::resources::{ResourceRecord, texel_components};
 use crate::bitcode::{LlvmScalar, LlvmTypeId, MetadataId, ModuleBuilder, TypeShape};
@@ -118,7 +118,13 @@ impl Annotations {
                 module.named_struct(&format!("{}.{bytes}", class_name(record)), &[contents])
             }
             None => {
-                let (scalar, lanes) = (stored_type(record.texel_scalar()), texel_components(resource));
+                // A texel of 64 bits is accessed in words, so only this type tells of it.
+                let scalar = match resource.texel_scalar {
+                    _ if resource.texel == TexelType::Double => LlvmScalar::F64,
+                    wide if wide.bytes() == 8 => stored_type(wide),
+                    _ => stored_type(record.texel_scalar()),
+                };
+                let lanes = texel_components(resource);
                 let texel = vector(module, scalar, lanes, lanes > 1);
                 module.named_struct(&format!("{}<{}x{lanes}>", class_name(record), scalar.name()), &[texel])
             }

@@ -112,6 +112,13 @@ impl TypeChecker<'_> {
         {
             return self.raw_access(object, word, self.stored_type(value), operands);
         }
+        if let (Method::InterlockedMin | Method::InterlockedMax, [_, value, ..]) = (method, &mut operands[..])
+            && self.ty(*value) == Numeric::scalar(Scalar::LiteralInt64).id()
+            && self.constant_integer(*value).is_some_and(|it| it >= 0)
+        {
+            // DXC compares as unsigned, unless the literal is negative.
+            *value = self.convert(*value, TypeId::UINT);
+        }
         let count = operands.len();
         let mut fitting = forms.iter().filter(|form| form.counts().contains(&count));
         let Some(result) = fitting.find_map(|form| self.bind(&form.signature(count), operands)) else {

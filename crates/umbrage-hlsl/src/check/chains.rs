@@ -2,7 +2,7 @@
 //! loop, and count as one level of nesting.
 
 use smallvec::SmallVec;
-use umbrage_base::Span;
+use umbrage_base::{Rule, Span};
 use umbrage_hlsl_ir::{Branch, ExprId, Hint, StmtKind};
 
 use super::TypeChecker;
@@ -47,12 +47,11 @@ impl TypeChecker<'_> {
         while let Some((id, hint)) = next.take()
             && let ast::Stmt { kind: ast::StmtKind::If(condition, body, rest), span } = self.ast[id]
         {
-            branches.push(Branch {
-                hint,
-                condition: self.condition(condition),
-                body: self.substatement(body),
-                span,
-            });
+            let condition = self.condition(condition);
+            if self.options.has(Rule::CppSyntax) && !self.options.has(Rule::ShortCircuits) {
+                self.skip_in_test(condition);
+            }
+            branches.push(Branch { hint, condition, body: self.substatement(body), span });
             match rest {
                 Some(rest)
                     if matches!(self.ast[self.without_attributes(rest)].kind, ast::StmtKind::If(..)) =>

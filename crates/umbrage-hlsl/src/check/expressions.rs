@@ -104,7 +104,12 @@ impl TypeChecker<'_> {
         if self.options.has(Rule::Integers64Bit) {
             let scalar =
                 self.integer_type(value, &suffix.to_ascii_lowercase(), self.text(text).starts_with('0'));
-            return self.literal(Literal::Int(value as i64), scalar, span);
+            let value = match scalar {
+                Scalar::Int => (value as i32).into(),
+                Scalar::Uint => (value as u32).into(),
+                _ => value as i64,
+            };
+            return self.literal(Literal::Int(value), scalar, span);
         }
         // In FXC, hexadecimal and octal numbers are unsigned unless they end in `l`.
         let is_decimal =
@@ -121,12 +126,20 @@ impl TypeChecker<'_> {
     }
 
     /// The type of one of DXC's integer literals. As in C, one that is not decimal becomes unsigned before it widens.
+    /// Before 202x only `ll` widens one that has a suffix, and the high bits of any other are lost.
     fn integer_type(&self, value: u64, suffix: &str, may_be_unsigned: bool) -> Scalar {
         let is_typed = self.options.has(Rule::TypedLiterals);
         let (is_unsigned, is_long) =
             (suffix.contains('u'), suffix.contains(if is_typed { "l" } else { "ll" }));
         match value {
             _ if suffix.is_empty() && !is_typed => Scalar::LiteralInt64,
+            _ if !is_typed && !is_long => {
+                if is_unsigned || may_be_unsigned && (value as i32) < 0 {
+                    Scalar::Uint
+                } else {
+                    Scalar::Int
+                }
+            }
             ..=0x7fff_ffff if !is_unsigned && !is_long => Scalar::Int,
             ..=0xffff_ffff if (is_unsigned || may_be_unsigned) && !is_long => Scalar::Uint,
             ..=0x7fff_ffff_ffff_ffff if !is_unsigned => Scalar::Int64,

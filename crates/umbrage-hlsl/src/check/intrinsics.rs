@@ -18,7 +18,7 @@ pub(super) enum Scalars {
     Integers,
     /// `int` and `uint` alone.
     Words,
-    /// `int64_t` and `uint64_t`.
+    /// `int64_t` and `uint64_t`. Only the latter is taken as unsigned.
     Longs,
     /// One of these, with no conversion but of a literal to the first.
     OneOf(&'static [Scalar]),

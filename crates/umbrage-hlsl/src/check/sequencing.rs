@@ -1,10 +1,10 @@
 //! When the parts of an expression run: operators that skip an operand, and values that must be evaluated only once.
 
 use smallvec::SmallVec;
-use umbrage_base::{Span, codes};
+use umbrage_base::{Rule, Span, codes};
 use umbrage_hlsl_ir::{
     BinaryOp, Deref, ExprId, ExprKind, Literal, Numeric, PathStep, Scalar, Selector, Storage, TypeId,
-    VariableId,
+    UnaryOp, VariableId,
 };
 
 use super::TypeChecker;
@@ -16,10 +16,11 @@ impl TypeChecker<'_> {
         let (module, mut work) = (&*self.module, SmallVec::<[ExprId; 16]>::from_slice(&[root]));
         while let Some(id) = work.pop() {
             match module.exprs[id].kind {
-                // Their other operands have passed this test already.
+                // With short circuits, their other operands have passed this test already.
                 ExprKind::Select { condition: first, .. }
                 | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _)
-                    if !module.types.has_objects(module.exprs[id].ty) =>
+                    if self.options.has(Rule::ShortCircuits)
+                        && !module.types.has_objects(module.exprs[id].ty) =>
                 {
                     work.push(first);
                     continue;
@@ -88,16 +89,34 @@ impl TypeChecker<'_> {
         self.add(ExprKind::Choice { condition: left, if_true, if_false }, TypeId::BOOL, span)
     }
 
-    /// Even without short circuits, DXC skips an arm of `?:` that is a bool, or a scalar under a plain constant.
+    /// Even without short circuits, DXC skips an arm of `?:` that is a scalar under a plain constant.
     pub(super) fn skips_before_2021(&self, condition: ExprId, ty: TypeId) -> bool {
-        if ty.numeric().is_none_or(|it| it != Numeric::scalar(it.scalar)) || ty == TypeId::BOOL {
-            return ty == TypeId::BOOL;
+        if ty.numeric().is_none_or(|it| it != Numeric::scalar(it.scalar)) {
+            return false;
         }
         let mut has_paths = false;
         self.module.for_subexpressions(condition, |id| {
             has_paths |= self.module.exprs[id].kind.deref().is_some_and(|deref| !deref.path.is_empty())
         });
         !has_paths && self.is_constant(condition)
+    }
+
+    /// In every version, DXC skips an arm of a `?:` of bools that an `if` tests.
+    pub(super) fn skip_in_test(&mut self, test: ExprId) {
+        let mut parts = SmallVec::<[ExprId; 4]>::from_slice(&[test]);
+        while let Some(part) = parts.pop() {
+            match self.module.exprs[part].kind {
+                _ if self.ty(part) != TypeId::BOOL => {}
+                ExprKind::Unary(UnaryOp::Not, operand) => parts.push(operand),
+                ExprKind::Select { condition, if_true, if_false } => {
+                    if self.needs_branch([if_true, if_false]) {
+                        self.module.exprs[part].kind = ExprKind::Choice { condition, if_true, if_false };
+                    }
+                    parts.extend([condition, if_true, if_false]);
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Whether `?:` needs a branch to evaluate only one of its arms.

@@ -82,7 +82,7 @@ impl Scalars {
         Some(match self {
             Self::Only(only) | Self::Just(only) => only,
             Self::Any | Self::OneOf(_) => scalar,
-            Self::Longs if scalar.is_unsigned() => Scalar::Uint64,
+            Self::Longs if scalar == Scalar::Uint64 => Scalar::Uint64,
             Self::Longs => Scalar::Int64,
             Self::Numbers if scalar == Scalar::Bool => Scalar::Float,
             Self::Numbers => scalar,

@@ -3,7 +3,7 @@
 
 use crate::analysis::{self, Uses};
 use crate::rewrite::{self, Rewrite, Rewriter};
-use crate::{Barrier, Function, Inst, Op, Operand, SharedMemory, lanes_of};
+use crate::{Barrier, Function, Goal, Inst, Op, Operand, SharedMemory, lanes_of};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum SharedContents {
@@ -31,7 +31,7 @@ impl SharedUse {
     }
 }
 
-pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory>) -> bool {
+pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory>, goal: &Goal) -> bool {
     if shared.is_empty() && function.first_of(crate::ops![Barrier]).is_none() {
         return false;
     }
@@ -41,7 +41,8 @@ pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory
     }
     let memories = survey(function, &analysis::uses(function, Default::default()), shared.len());
     let views = (Barrier::GROUP_VIEWS | Barrier::DEVICE_VIEWS).bits();
-    let has_barriers = memories.iter().any(|memory| memory.is_needed())
+    let has_barriers = goal.keeps_barriers
+        || memories.iter().any(|memory| memory.is_needed())
         || function.insts.iter().any(|inst| inst.op == Op::Barrier && inst.target & views != 0);
     let changes = |inst: &Inst| match accessed(function, inst) {
         Some(memory) if inst.op == Op::LoadBuffer => !memories[memory].is_needed(),

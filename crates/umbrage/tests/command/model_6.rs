@@ -187,3 +187,25 @@ fn a_texture_and_a_sampler_may_swap_the_letters_of_their_registers() {
         folder.run("reflect b.hlsl -T ps_6_0").unwrap()
     );
 }
+
+#[test]
+fn a_barrier_with_no_shared_memory_stays_from_model_6_on() {
+    let source = "RWByteAddressBuffer turns; [numthreads(2, 1, 1)] void main(uint thread : SV_GroupIndex) {
+        turns.InterlockedMax(0, thread + 100);
+        GroupMemoryBarrierWithGroupSync();
+        turns.InterlockedMin(0, thread);
+    }";
+    let folder = Folder::with("barrier", &[("a.hlsl", source)]);
+    let run = folder.run("run a.hlsl -T cs_6_0").unwrap();
+    assert!(run.contains("u0 word 0 = 0\n"), "{run}");
+    assert!(!folder.run("fxc a.hlsl -T cs_5_0").unwrap().contains("sync"));
+}
+
+#[test]
+fn a_texel_of_64_bits_is_still_one_when_it_is_read_back() {
+    let source = "RWBuffer<uint64_t> wide; [numthreads(1, 1, 1)] void main() { wide[0] = 0x7700000066ull; }";
+    let folder = Folder::with("wide-texel", &[("a.hlsl", source)]);
+    folder.run("dxc a.hlsl -T cs_6_6 -Fo a.dxil").unwrap();
+    let run = folder.run("run a.dxil").unwrap();
+    assert!(run.contains("u0 word 0 = 102, 119"), "{run}");
+}

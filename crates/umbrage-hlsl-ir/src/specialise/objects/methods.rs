@@ -158,8 +158,8 @@ pub(crate) fn push_status(values: &mut ValueBuilder, load: Operand, outputs: usi
     let status = builder.emit(Inst::new(Op::Status, vsir::Type::INT), &[lane]);
     // As in FXC, the program gets only what `CheckAccessFullyMapped` would say.
     let is_mapped = builder.op(Op::IsMapped, &[status]);
-    let mask = builder.op(Op::Mask, &[is_mapped]);
-    values.push(mask);
+    let word = values.encode(is_mapped, vsir::Scalar::Int);
+    values.push(word);
     smallvec![TypeId::UINT]
 }
 
