@@ -119,7 +119,7 @@ rules! {
     PowersByLogarithm: Dxc;
     /// `Load` of a structured buffer reads each matrix by rows, whatever its orientation.
     LoadsIgnoreOrientation: Fxc;
-    /// Without 16-bit types, the suffix `h` gives a `float`, and so does an intrinsic of halves.
+    /// Without 16-bit types, the suffix `h` gives a `float`, and so does an intrinsic of a vector or matrix of halves.
     HalvesGiveFloats: Dxc;
     /// `double` is another name for `float`.
     DoublesAreFloats: OnRequest;

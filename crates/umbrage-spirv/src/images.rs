@@ -60,6 +60,9 @@ impl<'a> SpirvEmitter<'a> {
         if offset.is_none() || self.as_splat(offset) == Some(0) {
             return;
         }
+        if bits == 4 && !offset.is_constant() {
+            self.refuse("a texel offset that is not constant");
+        }
         // Offsets beyond four bits are an extension of gathers too.
         let is_small = |&lane: &u64| (-8..8).contains(&(lane as i32));
         if bits > 4

@@ -46,6 +46,8 @@ pub struct Capabilities {
     pub short_integers: bool,
     /// Derivatives are either coarse or fine.
     pub coarse_derivatives: bool,
+    /// A sample's texel offset need not be constant.
+    pub varying_offsets: bool,
     /// The runtime computes `noise`, as that of a texture shader does.
     pub noise: bool,
 }
@@ -73,6 +75,7 @@ impl Capabilities {
         signed_division: false,
         short_integers: false,
         coarse_derivatives: true,
+        varying_offsets: false,
         noise: false,
     };
 
@@ -116,6 +119,7 @@ impl Capabilities {
             unlimited_resources: false,
             signed_division: true,
             short_integers: true,
+            varying_offsets: profile.model >= Model::V6_7,
             ..Self::spirv(profile)
         }
     }

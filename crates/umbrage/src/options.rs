@@ -276,7 +276,11 @@ impl Options<'_> {
             {
                 Capabilities { coarse_derivatives: false, ..Capabilities::spirv(self.profile) }
             }
-            Target::Spirv | Target::Vsir => Capabilities::spirv(self.profile),
+            Target::Spirv => Capabilities::spirv(self.profile),
+            Target::Vsir => Capabilities {
+                varying_offsets: Capabilities::dxil(self.profile).varying_offsets,
+                ..Capabilities::spirv(self.profile)
+            },
         }
     }
 

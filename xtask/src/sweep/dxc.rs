@@ -1,31 +1,23 @@
-//! Sets one case beside DXC's DXIL.
+//! Sets our DXIL for one case beside DXC's.
 
-use umbrage::{Diagnostic, NoIncludes, Options, Source, Target};
+use umbrage::{Diagnostic, Options, Target};
 
 use super::case::Case;
-use super::{Outcome, compare_values};
+use super::{Outcome, compare_values, compile_with};
 use crate::Result;
 use crate::peers::Cache;
 
 const RUNS: u64 = 6;
 
-/// Some of what a stage or a model lacks is refused only by the back end.
-fn compile(case: &Case) -> std::result::Result<umbrage_vsir::Program, Diagnostic> {
-    let job = case.job();
-    let options =
-        Options { native_16_bit_types: !job.flags.is_empty(), ..Options::new(case.profile, Target::Spirv) };
-    let (program, compilation) =
-        umbrage::load_hlsl(Source::new("case.hlsl", &job.source), &options, &mut NoIncludes);
-    let program = program.ok_or_else(|| compilation.diagnostics.into_iter().find(Diagnostic::is_error));
-    let program = program.map_err(|error| error.expect("no program comes with an error"))?;
-    umbrage_spirv::write(&program, &Default::default(), None)?;
-    Ok(program)
+fn compile(case: &Case) -> std::result::Result<Vec<u8>, Diagnostic> {
+    let native_16_bit_types = !case.job().flags.is_empty();
+    compile_with(case, &Options { native_16_bit_types, ..Options::new(case.profile, Target::Dxil) })
 }
 
 pub(super) fn compare(case: &Case, dxc: &Cache) -> Result<(Outcome, String)> {
     Ok(match (dxc.get(&case.job()), compile(case)) {
         (Ok(theirs), Ok(ours)) => match crate::diff::load(&theirs) {
-            Ok(theirs) => compare_values(&theirs, &ours, RUNS),
+            Ok(theirs) => compare_values(&theirs, &crate::diff::load(&ours)?, RUNS),
             Err(error) => (Outcome::Inconclusive, error.to_string()),
         },
         (Ok(_), Err(error)) => (Outcome::OtherVerdict, format!("we refuse it: {}", error.message)),

@@ -88,10 +88,13 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
 }
 
 fn compile(case: &Case, target: Target) -> std::result::Result<Vec<u8>, Diagnostic> {
+    let dialect = if case.job().flags.is_empty() { Dialect::Standard } else { Dialect::Compatible };
+    compile_with(case, &Options { dialect, ..Options::new(case.profile, target) })
+}
+
+fn compile_with(case: &Case, options: &Options) -> std::result::Result<Vec<u8>, Diagnostic> {
     let job = case.job();
-    let dialect = if job.flags.is_empty() { Dialect::Standard } else { Dialect::Compatible };
-    let options = Options { dialect, ..Options::new(case.profile, target) };
-    let mut compilation = umbrage::compile(Source::new("case.hlsl", &job.source), &options, &mut NoIncludes);
+    let mut compilation = umbrage::compile(Source::new("case.hlsl", &job.source), options, &mut NoIncludes);
     compilation.diagnostics.retain(Diagnostic::is_error);
     compilation.output.map(|output| output.bytes).ok_or_else(|| compilation.diagnostics.swap_remove(0))
 }

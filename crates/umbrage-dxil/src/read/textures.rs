@@ -74,9 +74,6 @@ impl DxilReader<'_> {
         );
         let coordinates = self.vector(&arguments[2..2 + texture.dimension.coordinates()], Scalar::Float)?;
         let offsets = self.offsets(texture, &arguments[6..9 - usize::from(is_gather)])?;
-        if !is_gather && offsets.value.inst().is_some() {
-            return Err(self.unsupported("a texel offset that is not constant, of model 6.7"));
-        }
         let (texel, mut rest) = (texture.texel_scalar().vector(4), arguments.get(9..).unwrap_or_default());
         let (op, ty) = match opcode {
             DxilOpcode::Sample => (Op::Sample, texel),

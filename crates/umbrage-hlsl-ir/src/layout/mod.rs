@@ -15,7 +15,7 @@ pub(crate) const ROW_BYTES: u32 = 16;
 pub enum Layout {
     /// Of constant buffers: no vector straddles a row of 16 bytes, and elements and structs start a row.
     Rows,
-    /// The same as DXC has it, where numbers of any precision share a row.
+    /// The same as DXC has it, where fields of any precision share a row.
     MixedRows,
     /// Of the registers of models 1 to 3: every field starts a row too.
     Registers,
@@ -197,6 +197,11 @@ fn least_bits(scalar: Scalar) -> u32 {
         Scalar::Min16Float | Scalar::Min16Int | Scalar::Min16Uint => 16,
         _ => 32,
     }
+}
+
+/// Whether a scalar, a vector or a matrix is of such a type.
+pub(crate) fn is_minimum_precision(ty: TypeId) -> bool {
+    ty.numeric().is_some_and(|numeric| least_bits(numeric.scalar) < 32)
 }
 
 fn last_bits(types: &Types, ty: TypeId) -> u32 {

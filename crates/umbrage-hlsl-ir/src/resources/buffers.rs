@@ -3,7 +3,7 @@
 use umbrage_base::{Diagnostic, Handle, Model, Rule, Span, codes};
 use umbrage_interface::{Conventions, Resource, ResourceKind};
 
-use crate::layout::{BufferUse, Layout, ROW_BYTES};
+use crate::layout::{BufferUse, Layout, ROW_BYTES, is_minimum_precision};
 use crate::{BufferId, Module, Options, Storage, TypeId, VariableId};
 
 /// The buffers that no source declares come first.
@@ -119,6 +119,12 @@ impl Buffers {
             if buffers.members[buffer].is_empty() {
                 buffers.members[buffer] = Vec::with_capacity(32.min(uniforms.len() - position));
             }
+            // In DXIL, members of minimum precision share rows only with each other.
+            let changes_precision = options.has_dxil_interface()
+                && buffers.members[buffer].last().is_some_and(|last| {
+                    is_minimum_precision(module.variables[last.variable].ty)
+                        != is_minimum_precision(declared.ty)
+                });
             let member = BufferMember {
                 variable,
                 offset: chosen.map_or(0, |offset| {
@@ -128,7 +134,7 @@ impl Buffers {
                 }),
                 size,
                 is_user_packed: chosen.is_some(),
-                starts_row,
+                starts_row: starts_row || changes_precision,
             };
             buffers.members[buffer].push(member);
             choices_end_with_empty &= buffer != 0 || chosen.is_none();

@@ -156,7 +156,8 @@ impl TypeChecker<'_> {
         let [left, right] = operands else { return None };
         let (first, second) = (self.ty(*left).numeric()?, self.ty(*right).numeric()?);
         let scalar = Scalars::Numbers.admit(common_scalar(first.scalar, second.scalar))?;
-        let scalar = self.rules().intrinsic_scalar(scalar);
+        let widest = if first.shape == Shape::Scalar { second } else { first };
+        let scalar = self.rules().intrinsic_type(widest.with_scalar(scalar)).scalar;
         let (mut first, mut second) = (first.with_scalar(scalar), second.with_scalar(scalar));
         let result = if first.shape == Shape::Scalar {
             second

@@ -9,8 +9,7 @@ use super::type_rules::{TypeRules, common_scalar, concrete};
 impl BuiltInSignature<'_> {
     /// The type that `T` has for these arguments, if they fit.
     pub(super) fn accept(&self, arguments: &[TypeId], rules: TypeRules<'_>) -> Option<Numeric> {
-        let t = self.choose_t(arguments)?;
-        let t = t.with_scalar(rules.intrinsic_scalar(t.scalar));
+        let t = rules.intrinsic_type(self.choose_t(arguments)?);
         self.parameters.iter().zip(arguments).all(|(&pattern, &ty)| fits(ty, pattern, t, rules)).then_some(t)
     }
 

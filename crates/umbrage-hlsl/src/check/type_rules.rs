@@ -196,12 +196,11 @@ impl TypeRules<'_> {
     }
 
     /// The type that an intrinsic computes in, for arguments of this one.
-    pub(super) fn intrinsic_scalar(self, scalar: Scalar) -> Scalar {
-        if scalar == Scalar::Half && self.options.has(Rule::HalvesGiveFloats) {
-            Scalar::Float
-        } else {
-            scalar
-        }
+    pub(super) fn intrinsic_type(self, ty: Numeric) -> Numeric {
+        let widens = ty.scalar == Scalar::Half
+            && ty.shape != Shape::Scalar
+            && self.options.has(Rule::HalvesGiveFloats);
+        if widens { ty.with_scalar(Scalar::Float) } else { ty }
     }
 
     pub(super) fn is_scoped_enum(self, ty: TypeId) -> bool {

@@ -296,8 +296,9 @@ impl Checker<'_> {
         if op == Op::Lod {
             return self.widths(2, &[1, 1, axes]);
         }
-        let is_gather = matches!(op, Op::Gather | Op::GatherCompare);
-        ensure(is_gather || self.operands[3].value.inst().is_none(), "its offset is not constant")?;
+        let may_vary = matches!(op, Op::Gather | Op::GatherCompare)
+            || self.program.interface.profile.model >= umbrage_base::Model::V6_7;
+        ensure(may_vary || self.operands[3].value.inst().is_none(), "its offset is not constant")?;
         ensure(self.inst.target < 4, "its channel does not exist")?;
         self.loads(match op {
             Op::GatherCompare => Scalar::Float.vector(4),

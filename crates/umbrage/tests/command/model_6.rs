@@ -209,3 +209,34 @@ fn a_texel_of_64_bits_is_still_one_when_it_is_read_back() {
     let run = folder.run("run a.dxil").unwrap();
     assert!(run.contains("u0 word 0 = 102, 119"), "{run}");
 }
+
+#[test]
+fn a_member_of_another_precision_starts_a_row_in_dxil() {
+    let source = "struct Pair { min16float low; float high; };
+        cbuffer Mixed { min16float a; min16int b; float c; Pair d; float e; min16float2 f; }
+        float4 main() : SV_Target { return float4(a + b, c + d.high, f * e); }";
+    let interface =
+        Folder::with("precisions", &[("a.hlsl", source)]).run("reflect a.hlsl -T ps_6_0").unwrap();
+    let interface: String = interface.split_whitespace().collect();
+    for (name, offset) in [("b", 4), ("c", 16), ("high", 4), ("e", 40), ("f", 48)] {
+        assert!(interface.contains(&format!(r#""name":"{name}","offset":{offset},"#)), "{name}: {interface}");
+    }
+}
+
+#[test]
+fn a_texel_offset_may_vary_in_dxil_from_model_6_7_on() {
+    let source = "Texture2D image; SamplerState filter; int2 shift;
+        float4 main(float2 at : AT) : SV_Target { return image.SampleLevel(filter, at, 0, SHIFT); }";
+    let folder = Folder::with("offsets", &[("a.hlsl", source)]);
+    for flags in ["-T ps_6_6", "-T ps_6_7 -spirv"] {
+        assert!(folder.run(&format!("dxc a.hlsl -DSHIFT=shift {flags}")).unwrap_err().contains("constant"));
+    }
+    folder.run("dxc a.hlsl -DSHIFT=shift -T ps_6_7 -Fo varying.dxil").unwrap();
+    folder.run("dxc a.hlsl -DSHIFT=int2(3,2) -T ps_6_7 -Fo fixed.dxil").unwrap();
+    let colours = |arguments| {
+        folder.run(arguments).unwrap().lines().filter(|it| it.contains("SV_")).collect::<String>()
+    };
+    assert_eq!(colours("run varying.dxil --set shift=3,2"), colours("run fixed.dxil"));
+    assert_ne!(colours("run varying.dxil --set shift=0,0"), colours("run fixed.dxil"));
+    assert!(folder.run("compile varying.dxil -o a.spv").unwrap_err().contains("not constant"));
+}

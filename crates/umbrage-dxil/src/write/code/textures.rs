@@ -41,9 +41,8 @@ impl CodeWriter<'_, '_> {
                 (0..given.width()).map(|axis| self.known(given, axis)).collect();
             match known {
                 Some(known) if known.iter().all(|&offset| (-8..8).contains(&(offset as i32))) => {}
-                Some(_) => self.refuse(format_args!("a texel offset must be from -8 to 7")),
-                None => {
-                    self.require_model(Model::V6_7, "a texel offset that is not constant");
+                _ => {
+                    self.require_model(Model::V6_7, "a texel offset that is not a constant from -8 to 7");
                     self.shader.features.set(Feature::AdvancedTextureOperations, true);
                 }
             }

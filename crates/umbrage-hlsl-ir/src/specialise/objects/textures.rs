@@ -218,7 +218,8 @@ impl Objects<'_> {
         }
         // Where the profile lacks the gather altogether, the back end says so.
         let may_vary = sampling.op == Op::GatherCompare
-            || sampling.gathers() && self.options.profile.model != Model::V4_1;
+            || sampling.gathers() && self.options.profile.model != Model::V4_1
+            || self.options.capabilities.varying_offsets;
         let (mut lanes, mut texel) = ([Lane::ZERO; 4], Operand::NONE);
         for (at, lane) in lanes.iter_mut().enumerate().take(offsets.len().max(1)) {
             operands[3] = texel_offset(values, offsets.get(at).copied(), may_vary, call.is_unrolled)?;
