@@ -119,6 +119,8 @@ rules! {
     PowersByLogarithm: Dxc;
     /// `Load` of a structured buffer reads each matrix by rows, whatever its orientation.
     LoadsIgnoreOrientation: Fxc;
+    /// So does any `Load` of a lone matrix, except under DXC's conventions for Vulkan.
+    MatrixLoadsIgnoreOrientation: Dxc;
     /// Without 16-bit types, the suffix `h` gives a `float`, and so does an intrinsic of a vector or matrix of halves.
     HalvesGiveFloats: Dxc;
     /// `double` is another name for `float`.

@@ -78,7 +78,76 @@ pub(super) const FXC: &[Known] = &[
     ),
 ];
 
-pub(super) const DXC: &[Known] = &[];
+pub(super) const DXC: &[Known] = &[
+    (
+        OtherValue,
+        &["double2x3", "int64_t2x3"],
+        "DXC reads each 64-bit column of a uniform as if it took two rows, against its own reflection",
+    ),
+    (OtherValue, &["float1x1"], "DXC reads every 1x1 matrix in a row of uniforms from the row's first word"),
+    (
+        OtherValue,
+        &["x2 `frexp(", "x3 `frexp(", "x3 `modf(", "x2 `modf(", "x3 `asuint("],
+        "DXC transposes a matrix that an intrinsic outputs",
+    ),
+    (OtherValue, &["double&asuint(&x, y)"], "DXC stores a word to a double without converting it"),
+    (
+        OtherValue,
+        &["GatherCmp&<int", "GatherCmp&<uint"],
+        "DXC gives the bits of a comparison on a texture of integers",
+    ),
+    (
+        OtherValue,
+        &["float16_t&atan2(", "float16_t&fmod(", "float16_t&refract(", "<float16_t>&Cmp"],
+        "one compiler rounds to 16 bits more often",
+    ),
+    (
+        OtherValue,
+        &["min12int&Product(", "min10float&countbits(", "min10float&firstbitlow("],
+        "one compiler computes at full precision, as it may",
+    ),
+    (OtherValue, &["ProcessIsolineTessFactors"], "DXC gives other factors than FXC and the reference do"),
+    (OtherValue, &["CheckAccessFullyMapped("], "the number is no status"),
+    (
+        OtherValue,
+        &["0x80001230u", "countbits(-2.5f)", "firstbitlow(-2.5f)"],
+        "a literal is converted to a type that cannot hold it",
+    ),
+    (OtherValue, &["16(7)", "reversebits(7)"], "DXC takes the literal at another width or as a float"),
+    (OtherValue, &["clamp(0.375", "fmod(-2.5f", "fmod(7", "fmod(int4"], "DXC folds unlike its own code"),
+    (OtherValue, &["atan2("], "the angle of (0, 0) is undefined"),
+    (
+        OtherVerdict,
+        &["overload must be valid", "llvm::cast", "bitcode is invalid", "Bitcast on minprec"],
+        "DXC makes invalid code of it",
+    ),
+    (
+        OtherVerdict,
+        &["ddx&DXC refuses", "ddy&DXC refuses", "fwidth&DXC refuses"],
+        "the derivative of a uniform is 0, and we fold it away",
+    ),
+    (OtherVerdict, &["printf(", "errorf(", "abort("], "we drop a message that DXIL cannot carry"),
+    (
+        OtherVerdict,
+        &[
+            "DXC refuses it: no matching",
+            "bool>&DXC refuses",
+            "GatherRaw from",
+            "Explicit template arguments",
+        ],
+        "we convert an argument that DXC does not, or take a form that only FXC has",
+    ),
+    (
+        OtherVerdict,
+        &["texture of 64-bit numbers"],
+        "we only load and store texels of 64 bits, and not in multisampled views",
+    ),
+    (
+        OtherVerdict,
+        &["we refuse it: no form of"],
+        "DXC cuts a vector to fit an output, or converts a literal, where we do not",
+    ),
+];
 
 pub(super) fn reason(known: &[Known], outcome: Outcome, line: &str) -> Option<&'static str> {
     let matches = |pattern: &&str| pattern.split('&').all(|part| line.contains(part));

@@ -1,5 +1,6 @@
 //! The built-ins of model 6 that do more than compute: barriers by flags, heaps, and accesses by offset or address.
 
+use umbrage_base::Rule;
 use umbrage_base::codes;
 use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Op, Operand};
 
@@ -83,6 +84,9 @@ impl Specialiser<'_> {
         };
         let Some(stored) = stored else {
             let load = self.objects.load_memory(&mut self.values, &place(exprs[id].ty), handle, element)?;
+            if !offset.is_none() && self.options.language.has(Rule::MatrixLoadsIgnoreOrientation) {
+                self.objects.orient_loaded(&mut self.values, exprs[id].ty, start);
+            }
             return Ok(push_status(&mut self.values, load, outputs));
         };
         self.objects.store_memory(&mut self.values, &place(exprs[stored].ty), handle, element, start)?;

@@ -142,7 +142,6 @@ signatures! { revised_signatures:
     InterlockedCompareExchange => [ATOMIC, ONE] (AtomicTarget, T, T, OutT) -> VOID;
     Asdouble => [Only(Uint), ALL] (T, T) -> Shaped(Double);
     Frexp => [Only(Float), ALL] (T, OutT) -> T;
-    Refract => [Floats, VECTOR] (T, T, exactly(Float, 1)) -> Vectored;
     Reversebits => [Integers, ALL] (T) -> T;
     GetRenderTargetSampleCount => [Numbers, ALL] () -> uints(1);
     _ => signatures;

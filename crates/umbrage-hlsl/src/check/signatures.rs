@@ -1,5 +1,6 @@
 //! Whether the types of a call's arguments fit the signature of a built-in function or method.
 
+use umbrage_base::Rule;
 use umbrage_hlsl_ir::{Numeric, Scalar, Shape, TypeId};
 use umbrage_interface::Precision;
 
@@ -60,6 +61,9 @@ fn fits(ty: TypeId, pattern: TypePattern, t: Numeric, rules: TypeRules<'_>) -> b
 
         (TypePattern::OutT | TypePattern::Out(_), Some((has, gives))) => {
             has.components() == gives.components()
+        }
+        (TypePattern::Component, Some((has, _))) if rules.options.has(Rule::RevisedSignatures) => {
+            has.components() == 1
         }
         (TypePattern::Leading(_) | TypePattern::Component, Some((has, _))) => !has.is_matrix(),
         (_, Some((has, wants))) => passes_as(has, wants) || has.components() == 1 && wants.components() == 1,

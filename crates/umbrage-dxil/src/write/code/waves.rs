@@ -20,9 +20,14 @@ impl CodeWriter<'_, '_> {
                 return;
             }
             Op::IsHelper if self.model() < umbrage_base::Model::V6_6 => {
-                // A helper covers no sample.
-                let sides = [self.call(DxilOpcode::Coverage, I32, &[]), self.int(0)];
-                self.values[position][0] = Number::new(self.compare(Predicate::Equal, sides), I1);
+                // A helper is a pixel that covers no sample.
+                let is_helper = if self.shader.interface.profile.stage == umbrage_base::Stage::Pixel {
+                    let sides = [self.call(DxilOpcode::Coverage, I32, &[]), self.int(0)];
+                    self.compare(Predicate::Equal, sides)
+                } else {
+                    self.constant(I1, 0)
+                };
+                self.values[position][0] = Number::new(is_helper, I1);
                 return;
             }
             Op::IsHelper => DxilOpcode::IsHelperLane,

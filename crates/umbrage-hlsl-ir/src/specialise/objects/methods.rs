@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 use umbrage_base::{Rule, codes};
+use umbrage_interface::Conventions;
 use umbrage_interface::{Dimension, ResourceKind};
 use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 
@@ -70,6 +71,21 @@ impl Objects<'_> {
         }
     }
 
+    /// Reorders what a `Load` has pushed from `start` on, where it reads a matrix by rows.
+    pub(crate) fn orient_loaded(&self, values: &mut ValueBuilder, ty: TypeId, start: usize) {
+        let is_by_rows = values.language.has(Rule::LoadsIgnoreOrientation)
+            || values.language.has(Rule::MatrixLoadsIgnoreOrientation)
+                && ty.numeric().is_some()
+                && self.options.conventions() == Conventions::Direct3d;
+        if is_by_rows {
+            values.types.for_matrices(ty, &mut values.stack[start..], |matrix, components| {
+                if matrix.shape == Shape::ColumnMajor {
+                    crate::layout::transpose(components, matrix.rows);
+                }
+            });
+        }
+    }
+
     fn structured_method(
         &mut self,
         values: &mut ValueBuilder,
@@ -95,12 +111,8 @@ impl Objects<'_> {
             }
             Method::Load | Method::Consume => {
                 let load = self.load_memory(values, &place, handle, element)?;
-                if method == Method::Load && values.language.has(Rule::LoadsIgnoreOrientation) {
-                    values.types.for_matrices(ty, &mut values.stack[start..], |matrix, components| {
-                        if matrix.shape == Shape::ColumnMajor {
-                            crate::layout::transpose(components, matrix.rows);
-                        }
-                    });
+                if method == Method::Load {
+                    self.orient_loaded(values, ty, start);
                 }
                 return Ok(push_status(values, load, call.outputs));
             }
