@@ -156,8 +156,7 @@ impl Features {
             CheckAccessFullyMapped => Feature::TiledResources,
             ViewID => Feature::ViewId,
             AttributeAtVertex => Feature::Barycentrics,
-            SampleCmpLevel | TextureGatherRaw => Feature::AdvancedTextureOperations,
-            TextureStoreSample => Feature::WritableMultisampledTextures,
+            SampleCmpLevel | TextureGatherRaw | TextureStoreSample => Feature::AdvancedTextureOperations,
             SampleCmpGrad | SampleCmpBias => Feature::SampleCompareGradientOrBias,
             StartVertexLocation | StartInstanceLocation => Feature::ExtendedCommandInformation,
             _ if ["wave", "quad"].iter().any(|family| opcode.class().name.starts_with(family)) => {

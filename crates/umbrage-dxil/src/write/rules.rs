@@ -1,7 +1,7 @@
 //! Refuses the programs that no valid DXIL can stand for, whatever code is chosen.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{Interface, ResourceFlags, SystemValue};
+use umbrage_interface::{Interface, Resource, ResourceFlags, ResourceKind, SystemValue};
 use umbrage_vsir::{Builtin, Function, Inst, Op, Program, Traits, ops};
 
 pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
@@ -21,6 +21,17 @@ fn check_interface(interface: &Interface) -> Result<(), Diagnostic> {
     if let Some(view) = ordered.filter(|_| interface.profile.stage != Stage::Pixel) {
         let message = format!("`{}` is rasteriser-ordered, which needs a pixel shader", view.name);
         return error(codes::NO_RASTERISER_ORDERED_VIEWS, message);
+    }
+    let is_multisampled_view =
+        |it: &&Resource| it.kind == ResourceKind::RwTexture && it.dimension.is_multisampled();
+    if let Some(view) = interface
+        .resources
+        .iter()
+        .find(is_multisampled_view)
+        .filter(|_| interface.profile.model < Model::V6_7)
+    {
+        let message = format!("`{}` is a multisampled UAV, which needs shader model 6.7", view.name);
+        return error(codes::NOT_IN_PROFILE, message);
     }
     let mut depths = interface
         .outputs

@@ -129,6 +129,11 @@ fn what_no_valid_dxil_can_do_is_an_error() {
         ("vs_6_0", vertex("p = QuadReadAcrossX(p);"), Some("a pixel or compute shader")),
         ("vs_6_0", vertex("p.x = GetRenderTargetSampleCount();"), Some("a pixel shader")),
         ("vs_6_0", vertex("ordered[0] = 1;"), Some("`ordered` is rasteriser-ordered")),
+        (
+            "vs_6_6",
+            format!("RWTexture2DMS<uint> many; {}", vertex("InterlockedAdd(many[(uint2)0], 1);")),
+            Some("model 6.7"),
+        ),
         ("vs_6_0", vertex("for (;;) view[0] += 1;"), Some("never ends")),
         ("vs_6_0", vertex("for (;;) for (;;) if (view[0]++ > 9) return p;"), None),
         ("vs_6_0", format!("inline {}", vertex("")), Some("`static` or `inline`")),

@@ -39,11 +39,11 @@ impl CodeWriter<'_, '_> {
         if !matches!(inst.op, Op::Gather | Op::GatherCompare) {
             let known: Option<SmallVec<[u64; 3]>> =
                 (0..given.width()).map(|axis| self.known(given, axis)).collect();
-            match known {
+            match &known {
                 Some(known) if known.iter().all(|&offset| (-8..8).contains(&(offset as i32))) => {}
                 _ => {
                     self.require_model(Model::V6_7, "a texel offset that is not a constant from -8 to 7");
-                    self.shader.features.set(Feature::AdvancedTextureOperations, true);
+                    self.shader.features.set(Feature::AdvancedTextureOperations, known.is_none());
                 }
             }
         }
@@ -106,7 +106,9 @@ impl CodeWriter<'_, '_> {
             .definition(operands[1])
             .map(|it| &self.shader.interface.resources[it.target as usize]);
         let compares = described.is_some_and(|sampler| sampler.flags.contains(ResourceFlags::COMPARISON));
-        self.shader.features.set(Feature::SampleCompareGradientOrBias, compares);
+        if compares {
+            self.require_model(Model::V6_8, "the level of detail for a comparison sampler");
+        }
         for lane in lanes_of(self.live[position]) {
             let is_clamped = self.boolean(lane == 0);
             let level = self.call(DxilOpcode::CalculateLOD, F32, &[texture, sampler, x, y, z, is_clamped]);
