@@ -50,10 +50,10 @@ fn generate(
 ) -> Result<Output, Diagnostic> {
     refuse_effect(code)?;
     if d3dbc::recognises(code) {
-        if options.target.is_direct3d() {
+        if options.target == Target::Dxbc {
             return Err(Diagnostic::unsupported(
                 Span::NONE,
-                "translating byte code of models 1 to 3 to byte code",
+                "translating byte code of models 1 to 3 to DXBC",
             ));
         }
         let program = d3dbc::read(code, options)?;

@@ -17,6 +17,9 @@ pub(super) fn upgrade(program: &mut Program) -> Result<(), Diagnostic> {
     for input in interface.inputs.iter_mut().filter(|input| input.system_value == SystemValue::SampleIndex) {
         (input.register, input.mask) = (None, 1);
     }
+    if is_pixel {
+        move_generated_inputs(&mut interface.inputs);
+    }
     agree_on_interpolation(&mut interface.inputs, is_pixel);
     agree_on_interpolation(&mut interface.outputs, false);
     if !interface.patch_constants.is_empty() {
@@ -29,6 +32,21 @@ pub(super) fn upgrade(program: &mut Program) -> Result<(), Diagnostic> {
         }
     }
     Ok(())
+}
+
+/// In DXIL, nothing that a stage outputs may follow what the rasteriser generates, in one register.
+fn move_generated_inputs(inputs: &mut [Element]) {
+    let is_generated =
+        |it: &Element| matches!(it.system_value, SystemValue::PrimitiveId | SystemValue::IsFrontFace);
+    for at in 0..inputs.len() {
+        let (register, mask) = (inputs[at].register, inputs[at].mask);
+        let follows = |it: &Element| it.register == register && it.mask > mask && !is_generated(it);
+        if is_generated(&inputs[at]) && inputs.iter().any(follows) {
+            let free = inputs.iter().filter_map(|it| it.register).max().map(|last| last + 1);
+            let input = &mut inputs[at];
+            (input.register, input.used, input.mask) = (free, input.used.min(1), 1);
+        }
+    }
 }
 
 /// Earlier byte code has a mode only for the inputs that a pixel shader reads. DXIL has one for every register.

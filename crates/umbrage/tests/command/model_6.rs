@@ -245,3 +245,24 @@ fn a_texel_offset_may_vary_in_dxil_from_model_6_7_on() {
     assert_ne!(colours("run varying.dxil --set shift=0,0"), colours("run fixed.dxil"));
     assert!(folder.run("compile varying.dxil -o a.spv").unwrap_err().contains("not constant"));
 }
+
+#[test]
+fn byte_code_of_older_models_computes_the_same_as_dxil() {
+    let layered = "uint4 main(uint id : SV_PrimitiveID, uint layer : SV_RenderTargetArrayIndex) : SV_Target {
+        return uint4(id, layer, id + layer, 1);
+    }";
+    let old =
+        "sampler2D image; float4 main(float2 at : TEXCOORD) : COLOR { return tex2D(image, at) * at.x; }";
+    for (source, profile) in [(layered, "ps_5_0"), (old, "ps_2_0")] {
+        let folder = Folder::with("upgrade", &[("a.hlsl", source)]);
+        folder.run(&format!("fxc a.hlsl -T {profile} -Fo a.dxbc")).unwrap();
+        folder.run("compile a.dxbc -o a.dxil").unwrap();
+        // The output of model 2 gets another name.
+        let values = |file| {
+            let run = folder.run(&format!("run {file}")).unwrap();
+            run.lines().filter_map(|line| Some(line.split_once(".xyzw = ")?.1.to_owned())).collect::<Vec<_>>()
+        };
+        assert!(!values("a.dxbc").is_empty());
+        assert_eq!(values("a.dxbc"), values("a.dxil"), "{profile}");
+    }
+}
