@@ -185,7 +185,7 @@ fn a_texture_and_a_sampler_may_swap_the_letters_of_their_registers() {
         float4 main() : SV_Target { return image.Sample(filter, 0); }";
     let folder = Folder::with(
         "letters",
-        &[("a.hlsl", source), ("b.hlsl", &source.replace("s3", "t3").replace("t4", "s4"))],
+        &[("a.hlsl", source), ("b.hlsl", &source.replace("s3", "t3").replace("(t4", "(s4"))],
     );
     assert_eq!(
         folder.run("reflect a.hlsl -T ps_6_0").unwrap(),
@@ -220,8 +220,9 @@ fn a_member_of_another_precision_starts_a_row_in_dxil() {
     let source = "struct Pair { min16float low; float high; };
         cbuffer Mixed { min16float a; min16int b; float c; Pair d; float e; min16float2 f; }
         float4 main() : SV_Target { return float4(a + b, c + d.high, f * e); }";
-    let interface =
-        Folder::with("precisions", &[("a.hlsl", source)]).run("reflect a.hlsl -T ps_6_0").unwrap();
+    let interface = Folder::with("precisions", &[("a.hlsl", source)])
+        .run("reflect a.hlsl -T ps_6_0 --target dxil")
+        .unwrap();
     let interface: String = interface.split_whitespace().collect();
     for (name, offset) in [("b", 4), ("c", 16), ("high", 4), ("e", 40), ("f", 48)] {
         assert!(interface.contains(&format!(r#""name":"{name}","offset":{offset},"#)), "{name}: {interface}");
