@@ -90,7 +90,11 @@ pub(super) const DXC: &[Known] = &[
         &["x2 `frexp(", "x3 `frexp(", "x3 `modf(", "x2 `modf(", "x3 `asuint("],
         "DXC transposes a matrix that an intrinsic outputs",
     ),
-    (OtherValue, &["double&asuint(&x, y)"], "DXC stores a word to a double without converting it"),
+    (
+        OtherValue,
+        &["double&asuint(&x, y)", "min12int&asuint(&x, y)"],
+        "DXC converts a word otherwise, where its output is no `uint`",
+    ),
     (
         OtherValue,
         &["GatherCmp&<int", "GatherCmp&<uint"],
@@ -106,6 +110,7 @@ pub(super) const DXC: &[Known] = &[
         &["min12int&Product(", "min10float&countbits(", "min10float&firstbitlow("],
         "one compiler computes at full precision, as it may",
     ),
+    (OtherValue, &["<Pair>&o.Load(&, s.x),"], "DXC leaves the status of a struct's load unset"),
     (OtherValue, &["ProcessIsolineTessFactors"], "DXC gives other factors than FXC and the reference do"),
     (OtherValue, &["CheckAccessFullyMapped("], "the number is no status"),
     (
