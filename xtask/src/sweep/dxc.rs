@@ -1,21 +1,19 @@
 //! Sets our DXIL for one case beside DXC's.
 
-use umbrage::{Diagnostic, Options, Target};
+use umbrage::{Options, Target};
 
 use super::case::Case;
-use super::{Outcome, compare_values, compile_with};
+use super::{Outcome, compare_values, compile};
 use crate::Result;
 use crate::peers::Cache;
 
 const RUNS: u64 = 6;
 
-fn compile(case: &Case) -> std::result::Result<Vec<u8>, Diagnostic> {
-    let native_16_bit_types = !case.job().flags.is_empty();
-    compile_with(case, &Options { native_16_bit_types, ..Options::new(case.profile, Target::Dxil) })
-}
-
 pub(super) fn compare(case: &Case, dxc: &Cache) -> Result<(Outcome, String)> {
-    Ok(match (dxc.get(&case.job()), compile(case)) {
+    let job = case.job();
+    let options =
+        Options { native_16_bit_types: !job.flags.is_empty(), ..Options::new(case.profile, Target::Dxil) };
+    Ok(match (dxc.get(&job), compile(&job.source, &options)) {
         (Ok(theirs), Ok(ours)) => match crate::diff::load(&theirs) {
             Ok(theirs) => compare_values(&theirs, &crate::diff::load(&ours)?, RUNS),
             Err(error) => (Outcome::Inconclusive, error.to_string()),

@@ -120,7 +120,7 @@ pub(super) const DXC: &[Known] = &[
     ),
     (OtherValue, &["16(7)", "reversebits(7)"], "DXC takes the literal at another width or as a float"),
     (OtherValue, &["clamp(0.375", "fmod(-2.5f", "fmod(7", "fmod(int4"], "DXC folds unlike its own code"),
-    (OtherValue, &["atan2("], "the angle of (0, 0) is undefined"),
+    (OtherValue, &["atan2(&1.5707964 in the first shader, and 0.0 in"], "the angle of (0, 0) is undefined"),
     (
         OtherVerdict,
         &["overload must be valid", "llvm::cast", "bitcode is invalid", "Bitcast on minprec"],

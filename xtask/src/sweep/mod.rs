@@ -87,20 +87,17 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     Ok(counts[Outcome::OtherVerdict as usize..].iter().all(|&count| count == 0))
 }
 
-fn compile(case: &Case, target: Target) -> std::result::Result<Vec<u8>, Diagnostic> {
-    let dialect = if case.job().flags.is_empty() { Dialect::Standard } else { Dialect::Compatible };
-    compile_with(case, &Options { dialect, ..Options::new(case.profile, target) })
-}
-
-fn compile_with(case: &Case, options: &Options) -> std::result::Result<Vec<u8>, Diagnostic> {
-    let job = case.job();
-    let mut compilation = umbrage::compile(Source::new("case.hlsl", &job.source), options, &mut NoIncludes);
+fn compile(source: &[u8], options: &Options) -> std::result::Result<Vec<u8>, Diagnostic> {
+    let mut compilation = umbrage::compile(Source::new("case.hlsl", source), options, &mut NoIncludes);
     compilation.diagnostics.retain(Diagnostic::is_error);
     compilation.output.map(|output| output.bytes).ok_or_else(|| compilation.diagnostics.swap_remove(0))
 }
 
 fn compare(case: &Case, fxc: &Cache) -> Result<(Outcome, String)> {
-    let (theirs, ours) = match (fxc.get(&case.job()), compile(case, Target::Dxbc)) {
+    let job = case.job();
+    let dialect = if job.flags.is_empty() { Dialect::Standard } else { Dialect::Compatible };
+    let options = Options { dialect, ..Options::new(case.profile, Target::Dxbc) };
+    let (theirs, ours) = match (fxc.get(&job), compile(&job.source, &options)) {
         (Ok(theirs), Ok(ours)) => (theirs, ours),
         (Ok(_), Err(error)) => {
             return Ok((Outcome::OtherVerdict, format!("we refuse it: {}", error.message)));

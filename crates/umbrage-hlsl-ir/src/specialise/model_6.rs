@@ -1,7 +1,6 @@
 //! The built-ins of model 6 that do more than compute: barriers by flags, heaps, and accesses by offset or address.
 
-use umbrage_base::Rule;
-use umbrage_base::codes;
+use umbrage_base::{Rule, codes};
 use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Op, Operand};
 
 use super::Specialiser;

@@ -111,8 +111,9 @@ impl TypeChecker<'_> {
                 ExprKind::Select { condition, if_true, if_false } => {
                     if self.needs_branch([if_true, if_false]) {
                         self.module.exprs[part].kind = ExprKind::Choice { condition, if_true, if_false };
+                        parts.extend([if_true, if_false]);
                     }
-                    parts.extend([condition, if_true, if_false]);
+                    parts.push(condition);
                 }
                 _ => {}
             }

@@ -2,7 +2,6 @@
 
 use umbrage_base::{Model, Rule, Span, codes};
 use umbrage_hlsl_ir::{Access, Normalisation, Numeric, Object, ObjectKind, Shape, Type, TypeId};
-
 use umbrage_interface::RegisterClass;
 
 use super::TypeChecker;
@@ -174,13 +173,15 @@ impl TypeChecker<'_> {
                 }
                 (kind, 0..=0)
             }
-            _ => (kind, (!is_loose).into()..=LONGEST_ARRAY),
+            _ if is_loose => (kind, 0..=LONGEST_ARRAY),
+            _ => (kind, 1..=LONGEST_ARRAY),
         };
         let count = count.map_or(Some(0), |count| {
             self.bounded(count, counts, [codes::LENGTH_NOT_CONSTANT, codes::TYPE_MISMATCH], "the count")
         });
         count.map_or(TypeId::ERROR, |count| {
-            let count = count.max(matches!(kind, ObjectKind::InputPatch | ObjectKind::OutputPatch).into());
+            let is_patch = matches!(kind, ObjectKind::InputPatch | ObjectKind::OutputPatch);
+            let count = if is_patch { count.max(1) } else { count };
             self.bounded_type(Type::Object(Object { kind, element, count }), span)
         })
     }

@@ -2,8 +2,7 @@
 
 use smallvec::smallvec;
 use umbrage_base::{Rule, codes};
-use umbrage_interface::Conventions;
-use umbrage_interface::{Dimension, ResourceKind};
+use umbrage_interface::{Conventions, Dimension, ResourceKind};
 use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 
 use super::addresses::address;

@@ -8,13 +8,14 @@ use crate::{Flags, Function, Goal, Inst, Modifier, Op, Operand, Scalar, Type};
 
 pub(crate) fn fuse(function: &mut Function, uses: &[Uses], goal: &Goal) {
     let mut pass = Fuse { function, uses, has_bit_fields: goal.bit_fields, has_dropped_clamps: false };
-    for (position, own) in uses.iter().enumerate() {
-        if !goal.byte_code {
-            if pass.function.insts[position].op == Op::FAdd {
-                pass.select(position);
-            }
-            continue;
+    if !goal.byte_code {
+        let mut sums = pass.function.search(crate::ops![FAdd]);
+        while let Some(position) = sums.next_in(pass.function) {
+            pass.select(position);
         }
+        return;
+    }
+    for (position, own) in uses.iter().enumerate() {
         if (own.count() == 0) & is_removable(&pass.function.insts[position]) {
             pass.function.insts[position] = Inst::new(Op::Nop, Type::VOID);
             continue;
