@@ -3,7 +3,7 @@
 //!
 //! | job | start at |
 //! | --- | --- |
-//! | VSIR to byte code | [`write()`] |
+//! | VSIR to byte code | [`write()`], or [`write_library`] |
 //! | byte code to VSIR | [`read`], or [`read_library`] |
 //! | reflection | [`reflect`] |
 //! | listings | [`list`] |
@@ -40,4 +40,4 @@ pub use read::{Options, is_library, read, read_library, reflect};
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
-pub use write::{DebugSource, ValidatorVersion, WriteOptions, WrittenChunks, write};
+pub use write::{DebugSource, ValidatorVersion, WriteOptions, WrittenChunks, write, write_library};

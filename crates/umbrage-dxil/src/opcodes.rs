@@ -14,6 +14,8 @@ pub(crate) enum CallBehaviour {
     Effect,
     /// An effect that no pass may copy.
     Barrier,
+    /// An effect that ends the shader.
+    Exit,
 }
 
 /// What the operations that share a function have in common.
@@ -212,8 +214,8 @@ opcodes! {
     "worldToObject" "T:ib" Pure: 152 WorldToObject;
     "rayTMin" "T:" Pure: 153 RayTMin;
     "rayTCurrent" "T:" Reads: 154 RayTCurrent;
-    "ignoreHit" "v:" Effect: 155 IgnoreHit;
-    "acceptHitAndEndSearch" "v:" Effect: 156 AcceptHitAndEndSearch;
+    "ignoreHit" "v:" Exit: 155 IgnoreHit;
+    "acceptHitAndEndSearch" "v:" Exit: 156 AcceptHitAndEndSearch;
     "traceRay" "v:hiiiiiffffffffT" Effect: 157 TraceRay;
     "reportHit" "1:fiT" Effect: 158 ReportHit;
     "callShader" "v:iT" Effect: 159 CallShader;

@@ -36,7 +36,7 @@ impl RuntimeData<'_> {
     }
 
     fn root_signature(&mut self, at: u32, size: u32) -> Result<RootSignature> {
-        Ok(RootSignature { text: String::new(), bytes: self.copy(self.parts[BYTES].part(at, size)?.data)? })
+        Ok(RootSignature { bytes: self.copy(self.parts[BYTES].part(at, size)?.data)?, ..Default::default() })
     }
 
     /// A list of indices starts with their count.

@@ -1,7 +1,7 @@
 //! The symbols of a library's exports, and of a patch constant function. DXC mangles them as Microsoft's C++ does.
 
 use umbrage_base::Stage;
-use umbrage_interface::Export;
+use umbrage_interface::{Export, RootSignature};
 
 use crate::{
     FunctionId, LibraryEntry, Modifiers, Module, Object, ObjectKind, Scalar, Shape, StructKind, Type, TypeId,
@@ -12,10 +12,15 @@ const MOST_REMEMBERED: usize = 10;
 
 pub(crate) fn export(module: &Module, entry: &LibraryEntry) -> Export {
     let name = entry.name.rsplit("::").next().unwrap_or_default().to_owned();
-    if !entry.stage.traces_rays() && entry.stage != Stage::Library {
-        return Export { symbol: name.clone(), name };
+    let is_mangled = entry.stage.traces_rays() || entry.stage == Stage::Library;
+    let symbol = if is_mangled { symbol(module, entry.function, &entry.name) } else { name.clone() };
+    let attributes = module.functions[entry.function].attributes.as_ref().filter(|_| !is_mangled);
+    let written = attributes.and_then(|it| it.root_signature.clone());
+    Export {
+        name,
+        symbol,
+        root_signature: written.map(|(text, span)| RootSignature { text, span, bytes: Vec::new() }),
     }
-    Export { name, symbol: symbol(module, entry.function, &entry.name) }
 }
 
 pub(crate) fn symbol(module: &Module, function: FunctionId, name: &str) -> String {

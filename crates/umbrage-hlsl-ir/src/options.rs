@@ -32,6 +32,8 @@ pub struct Options {
     pub keeps_loops: bool,
     /// `-enable_unbounded_descriptor_tables`.
     pub unbounded_tables: bool,
+    /// `-auto-binding-space`: the space of a resource that has no `register`. A library then binds those too.
+    pub default_space: Option<u32>,
     /// `-all_resources_bound`.
     pub all_resources_bound: bool,
     /// `-res_may_alias`.
@@ -93,6 +95,7 @@ impl Options {
             skip_optimisation: false,
             keeps_loops: false,
             unbounded_tables: false,
+            default_space: None,
             all_resources_bound: false,
             resources_may_alias: false,
             verify: cfg!(debug_assertions),

@@ -52,13 +52,7 @@ fn run(
     require_register_model(options)?;
     let crate::Function { result, span, .. } = module.functions[entry];
     let passes_through = options.profile.stage == umbrage_base::Stage::Hull && result == TypeId::VOID;
-    let (mut wrapper, earlier) = (separate_varyings(module, entry, options)?, warnings.len());
-    let patch_function =
-        module.functions[entry].attributes.as_ref().and_then(|it| it.patch_constant_function);
-    wrapper.interface.state.patch_constant_symbol =
-        patch_function.filter(|_| options.has_dxil_interface()).map(|function| {
-            crate::mangle::symbol(module, function, &module.names[module.functions[function].name])
-        });
+    let (wrapper, earlier) = (separate_varyings(module, entry, options)?, warnings.len());
     match lower_entry(module, wrapper, passes_through.then_some(span), options, warnings, observe) {
         // Vulkan can index an array of resources in any model, once the array is one binding.
         Err(error)
@@ -119,6 +113,10 @@ fn run_library(
                 message,
             )
             .into());
+        }
+        if let Some(node) = &entry.node {
+            wrapper.interface.node =
+                Some(Box::new(crate::varyings::lay_out_node(module, entry.function, node)?));
         }
         wrapper.interface.export = Some(crate::mangle::export(module, entry));
         let (program, lanes) = translate(module, wrapper, &mut resources, options, warnings, observe)?;

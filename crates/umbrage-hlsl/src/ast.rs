@@ -256,6 +256,8 @@ pub(crate) enum Location {
     /// A profile, a register and a space, of which only the register is needed.
     Register(List<ExprId>, Span),
     PackOffset(Identifier, Option<Identifier>),
+    /// `read` or `write`, and the stages.
+    Access(Identifier, List<Identifier>),
     /// The bits of a bit-field.
     Width(ExprId),
 }
@@ -348,6 +350,7 @@ pub(crate) enum TypeKind {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Struct {
+    pub(crate) attributes: List<Attribute>,
     pub(crate) kind: StructKind,
     pub(crate) word: Option<Identifier>,
     /// How the name of a specialisation was written.

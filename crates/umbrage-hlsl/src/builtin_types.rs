@@ -2,7 +2,7 @@
 
 use umbrage_base::{Language, Rule};
 use umbrage_hlsl_ir::{Access, Normalisation, Numeric, ObjectKind, Scalar};
-use umbrage_interface::{Dimension, OutputTopology, RegisterClass};
+use umbrage_interface::{Dimension, NodeFlags, OutputTopology};
 
 /// `float`, `int3`, `half2x4` and their like, which a variable may hide.
 pub(crate) fn numeric(name: &str) -> Option<Numeric> {
@@ -39,12 +39,25 @@ pub(crate) enum Model6Type {
     Flags,
     Struct(&'static [(&'static str, Numeric)]),
     Object(ObjectKind),
-    /// An object that takes constants in angle brackets.
+    /// An object that takes arguments in angle brackets.
     Template(ObjectKind),
 }
 
+/// The parts of a state object, and how each is initialised.
+pub(crate) const SUBOBJECTS: [(&str, &str); 9] = [
+    ("StateObjectConfig", "{ flags }"),
+    ("GlobalRootSignature", "{ \"signature\" }"),
+    ("LocalRootSignature", "{ \"signature\" }"),
+    ("SubobjectToExportsAssociation", "{ \"subobject\", \"export;export\" }"),
+    ("RaytracingShaderConfig", "{ payload bytes, attribute bytes }"),
+    ("RaytracingPipelineConfig", "{ recursion depth }"),
+    ("RaytracingPipelineConfig1", "{ recursion depth, flags }"),
+    ("TriangleHitGroup", "{ \"any hit\", \"closest hit\" }"),
+    ("ProceduralPrimitiveHitGroup", "{ \"any hit\", \"closest hit\", \"intersection\" }"),
+];
+
 pub(crate) fn model_6_type(name: &str, language: Language) -> Option<Model6Type> {
-    use {Model6Type::*, ObjectKind::Unbuilt, RegisterClass::*};
+    use Model6Type::*;
     const FLOAT: Numeric = Numeric::scalar(Scalar::Float);
     const FLOAT2: Numeric = Numeric::vector(Scalar::Float, 2);
     const FLOAT3: Numeric = Numeric::vector(Scalar::Float, 3);
@@ -57,8 +70,14 @@ pub(crate) fn model_6_type(name: &str, language: Language) -> Option<Model6Type>
         "BuiltInTriangleIntersectionAttributes" => Struct(&[("barycentrics", FLOAT2)]),
         "RaytracingAccelerationStructure" => Object(ObjectKind::AccelerationStructure),
         "RayQuery" => Template(ObjectKind::RayQuery),
-        "FeedbackTexture2D" => Template(Unbuilt("FeedbackTexture2D", Some(UnorderedAccess))),
-        "FeedbackTexture2DArray" => Template(Unbuilt("FeedbackTexture2DArray", Some(UnorderedAccess))),
+        "FeedbackTexture2D" => Template(ObjectKind::Feedback(Dimension::D2)),
+        "FeedbackTexture2DArray" => Template(ObjectKind::Feedback(Dimension::D2Array)),
+        _ if let Some(&(_, flags)) = NodeFlags::TYPES.iter().find(|row| row.0 == name) => {
+            (if flags.contains(NodeFlags::EMPTY) { Object } else { Template })(ObjectKind::Node(flags))
+        }
+        _ if let Some(&(name, _)) = SUBOBJECTS.iter().find(|row| row.0 == name) => {
+            Object(ObjectKind::Subobject(name))
+        }
         _ => return None,
     })
 }

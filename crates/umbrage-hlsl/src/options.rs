@@ -12,6 +12,8 @@ pub struct Options<'a> {
     pub entry_point: Option<&'a str>,
     /// A library exports each function that is not `static`, and not only those that are marked.
     pub exports_all: bool,
+    /// The access qualifiers of payloads count, and are not only checked.
+    pub payload_qualifiers: bool,
     /// The macro whose string is the entry point's root signature, in place of any attribute.
     pub root_signature_macro: Option<&'a str>,
     /// Checks the source as an effect of this profile.

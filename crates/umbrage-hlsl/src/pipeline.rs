@@ -3,6 +3,7 @@
 use umbrage_base::{Diagnostic, Sources, Span};
 use umbrage_hlsl_ir::effect::Effect;
 use umbrage_hlsl_ir::{FunctionId, Module};
+use umbrage_interface::{RootSignature, Subobject, SubobjectContents};
 
 use crate::parse::ParsedSource;
 use crate::preprocess::Preprocessor;
@@ -62,8 +63,16 @@ pub fn analyse<'a>(
         (program.entry_point, program.effect) =
             check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
     }
-    if let Some(entry) = program.entry_point.filter(|_| root_signature.is_some()) {
-        program.module.functions[entry].attributes.get_or_insert_default().root_signature = root_signature;
+    match (program.entry_point, root_signature.zip(root_signature_macro)) {
+        (_, None) => {}
+        (Some(entry), Some((written, _))) => {
+            program.module.functions[entry].attributes.get_or_insert_default().root_signature = Some(written);
+        }
+        (None, Some(((text, span), name))) => {
+            let contents =
+                SubobjectContents::GlobalRootSignature(RootSignature { text, span, bytes: Vec::new() });
+            program.module.subobjects.push(Subobject { name: name.into(), contents });
+        }
     }
     options.after_stage.inspect(|note| note("check"));
     warning_pragmas.apply(&mut diagnostics, &sources);

@@ -39,7 +39,7 @@ pub(crate) static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| {
     Method::ALL.iter().for_each(|&it| all.add(it.name()).method = Some(it));
     Intrinsic::ALL
         .iter()
-        .filter(|it| !it.is_of_pipelines())
+        .filter(|it| !it.is_of_pipelines() && !it.is_of_nodes())
         .for_each(|&it| all.add(it.name()).intrinsic = Some(it));
     builtin_types::each_spelling(&mut |word| {
         if let Some(numeric) = builtin_types::numeric(word) {

@@ -8,6 +8,16 @@ pub struct Export {
     /// Its symbol in DXIL. For a ray tracing shader or a function, that is the byte 1 and then the name with the types
     /// of its parameters, mangled as Microsoft's C++ does.
     pub symbol: String,
+    /// What its attribute `RootSignature` says.
+    pub root_signature: Option<RootSignature>,
+}
+
+impl Export {
+    /// The export that has this symbol in DXIL.
+    pub fn of_symbol(symbol: String) -> Self {
+        let name = symbol.strip_prefix("\u{1}?").and_then(|mangled| mangled.split('@').next());
+        Self { name: name.unwrap_or(&symbol).into(), symbol, root_signature: None }
+    }
 }
 
 /// A part of a Direct3D state object that a library's source declares. Vulkan has no use for it.
@@ -19,11 +29,13 @@ pub struct Subobject {
     pub contents: SubobjectContents,
 }
 
-/// The root signature of a [`Subobject`].
+/// The root signature of a [`Subobject`] or an [`Export`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RootSignature {
     /// As the source spells it. DXIL does not keep it.
     pub text: String,
+    /// Where that is.
+    pub span: umbrage_base::Span,
     /// The contents of an `RTS0` chunk. The front end of HLSL leaves it empty, for its caller to compile.
     pub bytes: Vec<u8>,
 }

@@ -73,6 +73,36 @@ bitflags::bitflags! {
     }
 }
 
+impl NodeFlags {
+    /// Each type of HLSL, and its flags.
+    pub const TYPES: [(&str, Self); 13] = {
+        const fn all(flags: &[NodeFlags]) -> NodeFlags {
+            if let [first, rest @ ..] = flags { first.union(all(rest)) } else { NodeFlags::empty() }
+        }
+        use NodeFlags as F;
+        [
+            ("DispatchNodeInputRecord", all(&[F::INPUT, F::THREAD, F::GROUP])),
+            ("RWDispatchNodeInputRecord", all(&[F::INPUT, F::THREAD, F::GROUP, F::READ_WRITE])),
+            ("GroupNodeInputRecords", all(&[F::INPUT, F::GROUP])),
+            ("RWGroupNodeInputRecords", all(&[F::INPUT, F::GROUP, F::READ_WRITE])),
+            ("ThreadNodeInputRecord", all(&[F::INPUT, F::THREAD])),
+            ("RWThreadNodeInputRecord", all(&[F::INPUT, F::THREAD, F::READ_WRITE])),
+            ("EmptyNodeInput", all(&[F::INPUT, F::EMPTY])),
+            ("NodeOutput", all(&[F::OUTPUT, F::READ_WRITE])),
+            ("NodeOutputArray", all(&[F::OUTPUT, F::READ_WRITE, F::ARRAY])),
+            ("EmptyNodeOutput", all(&[F::OUTPUT, F::EMPTY])),
+            ("EmptyNodeOutputArray", all(&[F::OUTPUT, F::EMPTY, F::ARRAY])),
+            ("GroupNodeOutputRecords", all(&[F::OUTPUT, F::READ_WRITE, F::GROUP])),
+            ("ThreadNodeOutputRecords", all(&[F::OUTPUT, F::READ_WRITE, F::THREAD])),
+        ]
+    };
+
+    /// Whether it holds records that code can reach, as an output itself does not.
+    pub fn has_records(self) -> bool {
+        self.intersects(Self::THREAD | Self::GROUP)
+    }
+}
+
 /// The member of a record that is its `SV_DispatchGrid`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DispatchGridField {

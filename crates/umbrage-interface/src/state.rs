@@ -91,6 +91,15 @@ pub struct StageState {
     pub max_tessellation_factor: Option<f32>,
     /// The lanes that a compute shader needs its waves to have.
     pub wave_size: Option<u32>,
+    /// If other sizes will do too: the least, the most, and the one preferred or 0.
+    pub wave_size_range: Option<[u32; 3]>,
+}
+
+impl StageState {
+    /// The least and the most lanes that its waves may have, if it says.
+    pub fn wave_size_bounds(&self) -> Option<[u32; 2]> {
+        self.wave_size_range.map(|[least, most, _]| [least, most]).or(self.wave_size.map(|size| [size; 2]))
+    }
 }
 
 bitflags::bitflags! {

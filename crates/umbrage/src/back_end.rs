@@ -5,6 +5,7 @@ use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_interface::Interface;
 use umbrage_vsir::{Goal, Library, Program};
 
+use crate::dxil::Contents;
 use crate::trace::Trace;
 use crate::{FlowControl, Optimisation, Options, Target};
 
@@ -81,14 +82,13 @@ pub(crate) fn write(
             let options = umbrage_dxbc::WriteOptions { origin, root_signature, level_9 };
             return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
         }
-        Target::Dxil => crate::dxil::write(&mut program, root_signature, options, sources)?,
+        Target::Dxil => crate::dxil::write(Contents::Shader(&mut program, root_signature), options, sources)?,
         Target::Spirv => with_feature!("spirv", crate::vulkan::write(&mut program, options, sources))?,
         Target::Vsir => program.to_string().into_bytes(),
     };
     Ok(Output { bytes, interface: Some(program.interface) })
 }
 
-#[cfg_attr(not(feature = "spirv"), expect(unused_mut, unused_variables))]
 pub(crate) fn write_library(
     mut library: Library,
     options: &Options,
@@ -101,9 +101,7 @@ pub(crate) fn write_library(
                 "a library in byte code of model 5",
             ));
         }
-        Target::Dxil => {
-            return Err(Diagnostic::unsupported(umbrage_base::Span::NONE, "writing a library as DXIL"));
-        }
+        Target::Dxil => crate::dxil::write(Contents::Library(&mut library), options, sources)?,
         Target::Spirv => {
             with_feature!("spirv", crate::vulkan::write_library(&mut library, options, sources))?
         }

@@ -1,6 +1,6 @@
 //! DXIL, whose reader and writer deal in the chunks of a container.
 
-#![cfg_attr(not(feature = "dxil"), expect(unused_variables))]
+#![cfg_attr(not(feature = "dxil"), expect(unused_variables, dead_code))]
 
 use umbrage_base::{Diagnostic, Sources};
 use umbrage_dxbc::Container;
@@ -17,6 +17,9 @@ pub struct DxilOptions {
     pub validator_version: Option<u32>,
     /// `-Qstrip_reflect`: the names of resources and the variables of buffers are not written.
     pub strips_reflection: bool,
+    /// `-auto-binding-space`: the register space of a resource that has no `register`. With `None`, it is 0 in a shader,
+    /// and a library leaves such a resource to the linker.
+    pub default_space: Option<u32>,
     /// `-denorm`: whether arithmetic on 32-bit floats keeps denormals. With `None`, the driver chooses.
     pub keeps_denormals: Option<bool>,
 }
@@ -67,15 +70,15 @@ pub(crate) fn reflect(container: &Container) -> Result<Interface, Diagnostic> {
     with_feature!("dxil", Ok(umbrage_dxil::reflect(&chunks(container))?))
 }
 
-pub(crate) fn write(
-    program: &mut Program,
-    root_signature: Option<&RootSignature>,
-    options: &Options,
-    sources: &Sources,
-) -> Result<Vec<u8>, Diagnostic> {
+/// What one container is made from.
+pub(crate) enum Contents<'a> {
+    Shader(&'a mut Program, Option<&'a RootSignature>),
+    Library(&'a mut umbrage_vsir::Library),
+}
+
+pub(crate) fn write(contents: Contents, options: &Options, sources: &Sources) -> Result<Vec<u8>, Diagnostic> {
     with_feature!("dxil", {
         use umbrage_dxil::{DebugSource, ValidatorVersion, WriteOptions};
-        let root_signature = root_signature.map(RootSignature::to_chunk);
         let arguments = (options.debug && !sources.files().is_empty()).then(|| arguments(options));
         let options = WriteOptions {
             debug: arguments.as_deref().map(|arguments| DebugSource {
@@ -87,9 +90,18 @@ pub(crate) fn write(
             validator: options.dxil.validator_version.map_or(ValidatorVersion::LATEST, ValidatorVersion),
             strips_reflection: options.dxil.strips_reflection,
             resources_may_alias: options.resources_may_alias,
-            root_signature: root_signature.as_deref(),
+            root_signature: None,
         };
-        let chunks = umbrage_dxil::write(program, &options)?;
+        let chunks = match contents {
+            Contents::Shader(program, root_signature) => {
+                let root_signature = root_signature.map(RootSignature::to_chunk);
+                umbrage_dxil::write(
+                    program,
+                    &WriteOptions { root_signature: root_signature.as_deref(), ..options },
+                )?
+            }
+            Contents::Library(library) => umbrage_dxil::write_library(library, &options)?,
+        };
         Ok(Container { chunks: chunks.iter().map(|(tag, bytes)| (*tag, bytes[..].into())).collect() }
             .to_bytes())
     })

@@ -142,6 +142,7 @@ pub(crate) fn lowering(options: &Options, arguments: Vec<(VariableId, ExprId)>) 
         keeps_loops: options.optimisation <= Optimisation::Level0
             || options.flow_control == FlowControl::Prefer,
         unbounded_tables: options.unbounded_tables || options.profile.model >= Model::V6_0,
+        default_space: options.dxil.default_space.filter(|_| options.target == Target::Dxil),
         all_resources_bound: options.all_resources_bound,
         resources_may_alias: options.resources_may_alias,
         verify: options.verify,

@@ -1,7 +1,9 @@
 //! Libraries: which functions of a source are exported, and their way through the stages.
 
 use umbrage_base::{Diagnostic, Span, Stage, codes};
+use umbrage_dxbc::root_signature::{RootFlags, RootSignature};
 use umbrage_hlsl_ir::{LibraryEntry, Module};
+use umbrage_interface::SubobjectContents;
 use umbrage_vsir::Library;
 
 use crate::trace::Trace;
@@ -54,5 +56,27 @@ pub(crate) fn lower(
         trace.fault.take().map_or(Ok(()), Err)?;
         back_end::optimise(program, options.profile, options, trace)?;
     }
-    Ok(Library { profile: options.profile, programs, subobjects: std::mem::take(&mut module.subobjects) })
+    let mut library =
+        Library { profile: options.profile, programs, subobjects: std::mem::take(&mut module.subobjects) };
+    if options.target.is_direct3d() {
+        compile_root_signatures(&mut library, options)?;
+    }
+    Ok(library)
+}
+
+fn compile_root_signatures(library: &mut Library, options: &Options) -> Result<(), Diagnostic> {
+    let exports =
+        library.programs.iter_mut().filter_map(|it| it.interface.export.as_mut()?.root_signature.as_mut());
+    let subobjects = library.subobjects.iter_mut().filter_map(|subobject| match &mut subobject.contents {
+        SubobjectContents::GlobalRootSignature(written) => Some((written, RootFlags::empty())),
+        SubobjectContents::LocalRootSignature(written) => Some((written, RootFlags::LOCAL_ROOT_SIGNATURE)),
+        _ => None,
+    });
+    for (written, flags) in exports.map(|written| (written, RootFlags::empty())).chain(subobjects) {
+        let mut signature =
+            RootSignature::parse(&written.text, options.root_signature_version, written.span)?;
+        signature.flags |= flags;
+        written.bytes = signature.to_chunk();
+    }
+    Ok(())
 }

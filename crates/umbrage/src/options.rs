@@ -234,6 +234,7 @@ impl Options<'_> {
             profile: Some(self.profile),
             entry_point: Some(self.entry_point),
             exports_all: self.library.external_linkage.unwrap_or(self.profile.model > Model::V6_8),
+            payload_qualifiers: self.library.payload_qualifiers.unwrap_or(self.profile.model >= Model::V6_7),
             root_signature_macro: self.root_signature_macro.filter(|_| self.target.is_direct3d()),
             effect: None,
             defines: self.defines,

@@ -1,7 +1,7 @@
 //! The rules that a root signature must keep, alone and against a shader.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{Interface, RegisterClass, Resource, ResourceKind};
+use umbrage_interface::{Interface, RegisterClass, Resource, ResourceFlags, ResourceKind};
 
 use super::*;
 use crate::codes::Coded;
@@ -106,14 +106,14 @@ impl RootSignature {
             checked.map_err(|fault| format!("in the static sampler s{}, {fault}", sampler.register))?;
         }
         // The last range that each stage sees; the first entry is for compute shaders, which see only `All`.
-        let mut previous: [Option<BoundRegisters>; 6] = [None; 6];
+        let mut previous: [Option<BoundRegisters>; 8] = [None; 8];
         for bound in self.bounds() {
             let BoundRegisters { class, space, first, .. } = bound;
             if space >= FIRST_RESERVED_SPACE {
                 return Err(format!("space {space:#x} is reserved for the system"));
             }
             let stages = match bound.visibility {
-                Visibility::All => 0..=5,
+                Visibility::All => 0..=7,
                 Visibility::Other(code) => return Err(format!("there is no visibility {code}")),
                 stage => stage.code() as usize..=stage.code() as usize,
             };
@@ -136,11 +136,16 @@ impl RootSignature {
             Stage::Domain => (Visibility::Domain, RootFlags::DENY_DOMAIN_SHADER_ROOT_ACCESS),
             Stage::Geometry => (Visibility::Geometry, RootFlags::DENY_GEOMETRY_SHADER_ROOT_ACCESS),
             Stage::Pixel => (Visibility::Pixel, RootFlags::DENY_PIXEL_SHADER_ROOT_ACCESS),
+            Stage::Amplification => {
+                (Visibility::Amplification, RootFlags::DENY_AMPLIFICATION_SHADER_ROOT_ACCESS)
+            }
+            Stage::Mesh => (Visibility::Mesh, RootFlags::DENY_MESH_SHADER_ROOT_ACCESS),
             _ => (Visibility::All, RootFlags::empty()),
         };
         let mut bounds = self.bounds();
         bounds.retain(|bound| bound.is_seen_by(stage));
-        for resource in &interface.resources {
+        let mut resources = interface.resources.iter().filter(|it| !it.flags.contains(ResourceFlags::HEAP));
+        for resource in resources.clone() {
             // Model 5.0 declares each register alone, so an array may span ranges.
             if interface.profile.model == Model::V5_0 {
                 let registers = resource.register..resource.register.saturating_add(resource.count);
@@ -156,7 +161,7 @@ impl RootSignature {
                 check_bound(&bounds, resource, resource.register, last)?;
             }
         }
-        let denied = self.flags.intersects(denial) && !interface.resources.is_empty();
+        let denied = self.flags.intersects(denial) && resources.next().is_some();
         require(!denied, "the shader uses resources, but the root signature denies its stage access")
     }
 }

@@ -57,7 +57,8 @@ open_enums! {
     Visibility "visibility" {
         All = 0 "SHADER_VISIBILITY_ALL", Vertex = 1 "SHADER_VISIBILITY_VERTEX", Hull = 2 "SHADER_VISIBILITY_HULL",
         Domain = 3 "SHADER_VISIBILITY_DOMAIN", Geometry = 4 "SHADER_VISIBILITY_GEOMETRY",
-        Pixel = 5 "SHADER_VISIBILITY_PIXEL",
+        Pixel = 5 "SHADER_VISIBILITY_PIXEL", Amplification = 6 "SHADER_VISIBILITY_AMPLIFICATION",
+        Mesh = 7 "SHADER_VISIBILITY_MESH",
     }
 
     /// What a sampler does with a coordinate outside 0 to 1.
@@ -105,6 +106,16 @@ bitflags::bitflags! {
         const DENY_PIXEL_SHADER_ROOT_ACCESS = 1 << 5;
         /// The pipeline may use stream output.
         const ALLOW_STREAM_OUTPUT = 1 << 6;
+        /// It describes a record of a shader table.
+        const LOCAL_ROOT_SIGNATURE = 1 << 7;
+        /// The amplification shader sees no parameter.
+        const DENY_AMPLIFICATION_SHADER_ROOT_ACCESS = 1 << 8;
+        /// The mesh shader sees no parameter.
+        const DENY_MESH_SHADER_ROOT_ACCESS = 1 << 9;
+        /// Shaders may index `ResourceDescriptorHeap`.
+        const CBV_SRV_UAV_HEAP_DIRECTLY_INDEXED = 1 << 10;
+        /// Shaders may index `SamplerDescriptorHeap`.
+        const SAMPLER_HEAP_DIRECTLY_INDEXED = 1 << 11;
     }
 
     /// Named as the text spells them. A root descriptor may have only those about data.

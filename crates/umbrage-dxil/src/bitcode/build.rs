@@ -128,6 +128,16 @@ impl ModuleBuilder {
         id
     }
 
+    /// A struct with these members. If its name stands for another, it takes a suffix.
+    pub(crate) fn distinct_struct(&mut self, name: &str, members: &[LlvmTypeId]) -> LlvmTypeId {
+        let (mut ty, mut suffix) = (self.named_struct(name, members), 0);
+        while self.types.members(ty) != members {
+            suffix += 1;
+            ty = self.named_struct(&format!("{name}.{suffix}"), members);
+        }
+        ty
+    }
+
     pub(crate) fn unnamed_struct(&mut self, members: &[LlvmTypeId]) -> LlvmTypeId {
         self.listed_type(0, members, |members| TypeShape::Struct { name: PoolRange::default(), members })
     }
@@ -220,9 +230,43 @@ impl ModuleBuilder {
         space: u32,
         initialiser: Option<LlvmValueId>,
     ) -> LlvmValueId {
-        let (pointer, is_constant) = (self.address_type(ty, space), initialiser.is_some());
+        let is_constant = initialiser.is_some();
         let initialiser = Some(initialiser.unwrap_or_else(|| self.undefined(ty)));
-        self.globals.push(Global { ty, space, is_constant, initialiser });
+        self.add_global(name, Global { ty, space, is_constant, initialiser })
+    }
+
+    /// A constant that the module only declares.
+    pub(crate) fn external_global(&mut self, name: String, ty: LlvmTypeId) -> LlvmValueId {
+        self.add_global(name, Global { ty, space: 0, is_constant: true, initialiser: None })
+    }
+
+    /// The address of a global, as a pointer to another type.
+    pub(crate) fn cast_address(&mut self, global: LlvmValueId, to: LlvmTypeId) -> LlvmValueId {
+        let pointer = self.ty(TypeShape::Pointer(to, 0));
+        if self.values[global as usize].ty == pointer {
+            return global;
+        }
+        Self::add_value(&mut self.values, pointer, ValueForm::Cast(global))
+    }
+
+    /// The address of one element of a global that is an array.
+    pub(crate) fn element_address(
+        &mut self,
+        global: LlvmValueId,
+        array: LlvmTypeId,
+        index: LlvmValueId,
+    ) -> LlvmValueId {
+        let (element, first) = (self.types.innermost(array), self.int(0));
+        let (pointer, operands) = (self.ty(TypeShape::Pointer(element, 0)), [global, first, index]);
+        *self.aggregates.entry((pointer, operands[..].into())).or_insert_with(|| {
+            let operands = PoolRange::add(&mut self.words, operands.map(u64::from));
+            Self::add_value(&mut self.values, pointer, ValueForm::Element(array, operands))
+        })
+    }
+
+    fn add_global(&mut self, name: String, global: Global) -> LlvmValueId {
+        let pointer = self.address_type(global.ty, global.space);
+        self.globals.push(global);
         let id = Self::add_value(&mut self.values, pointer, ValueForm::Global(self.globals.len() as u32 - 1));
         self.names.push((id, name));
         id

@@ -58,19 +58,22 @@ pub(crate) enum Attachment {
     Precise = 16,
     BranchHint,
     LoopHint,
+    NonUniform,
 }
 
 impl Attachment {
-    pub(super) const NAMES: [(Self, &str); 3] = [
+    pub(super) const NAMES: [(Self, &str); 4] = [
         (Self::Precise, "dx.precise"),
         (Self::BranchHint, "dx.controlflow.hints"),
         (Self::LoopHint, "llvm.loop"),
+        (Self::NonUniform, "dx.nonuniform"),
     ];
 }
 
 #[derive(Default)]
 pub(crate) struct BuiltBody {
     pub(super) body: LlvmBody,
+    pub(super) parameters: u32,
     /// The position of the block that each label names.
     pub(super) blocks: Vec<u32>,
     /// By the positions of their instructions, in order.
@@ -109,6 +112,13 @@ impl BodyBuilder {
             (Vec::with_capacity(instructions), Vec::with_capacity(4 * instructions));
         let body = LlvmBody { instructions, operands, starts: Vec::new() };
         Self { built: BuiltBody { body, ..BuiltBody::default() }, ..Self::default() }
+    }
+
+    /// The function's next parameter. All come before the first instruction.
+    pub(crate) fn parameter(&mut self) -> LlvmValueId {
+        self.built.parameters += 1;
+        self.results += 1;
+        RESULT | (self.results - 1)
     }
 
     pub(crate) fn label(&mut self) -> BlockLabel {

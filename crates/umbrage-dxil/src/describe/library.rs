@@ -64,12 +64,8 @@ pub(crate) fn describe_library(module: &LlvmModule, profile: Profile) -> Result<
     for shader in &mut exports {
         let symbol =
             shader.functions[0].and_then(|function| module.names.get(&function)).cloned().unwrap_or_default();
-        let name = symbol
-            .strip_prefix("\u{1}?")
-            .and_then(|mangled| mangled.split('@').next())
-            .unwrap_or(&symbol)
-            .into();
-        (shader.interface.export, shader.first_resources) = (Some(Export { name, symbol }), first_resources);
+        (shader.interface.export, shader.first_resources) =
+            (Some(Export::of_symbol(symbol)), first_resources);
     }
     Ok(LibraryMetadata { resources, globals: globals.collect(), exports })
 }

@@ -151,8 +151,10 @@ fn state(properties: MetadataNode, stage: Stage) -> Option<StageState> {
         }
         Stage::Compute | Stage::Node => {
             state.thread_group = triple(properties.tagged(4));
+            let range @ [least, most, preferred] = triple(properties.tagged(23));
             state.wave_size =
-                [11, 23].into_iter().map(|tag| properties.tagged(tag).word(0)).find(|&size| size != 0);
+                [properties.tagged(11).word(0), preferred, least].into_iter().find(|&size| size != 0);
+            state.wave_size_range = (most != 0).then_some(range);
         }
         Stage::Geometry => {
             let [primitive, vertices, streams, topology, instances] =

@@ -25,7 +25,7 @@ pub(super) const fn component_type(scalar: BaseType) -> u32 {
     }
 }
 
-const fn stored_type(scalar: BaseType) -> LlvmScalar {
+pub(super) const fn stored_type(scalar: BaseType) -> LlvmScalar {
     use BaseType::*;
     match scalar {
         Int16 | Uint16 => LlvmScalar::I16,
@@ -88,10 +88,14 @@ impl Annotations {
         Self { is_wanted, has_vector_sizes, nodes: Vec::new(), structs: FxHashMap::default() }
     }
 
-    /// What stands for a resource's global variable in its record: an undefined pointer to its type.
-    pub(super) fn variable(&mut self, module: &mut ModuleBuilder, record: ResourceRecord) -> MetadataId {
+    /// The type of a resource, or of one element of an array of them.
+    pub(super) fn type_of_resource(
+        &mut self,
+        module: &mut ModuleBuilder,
+        record: ResourceRecord,
+    ) -> LlvmTypeId {
         let resource = record.resource;
-        let mut ty = match record.contents.filter(|_| self.is_wanted) {
+        match record.contents.filter(|_| self.is_wanted) {
             Some(contents) => {
                 let is_structured = resource.kind.is_structured();
                 let fields = contents.variables.iter().map(|it| match is_structured {
@@ -128,13 +132,7 @@ impl Annotations {
                 let texel = vector(module, scalar, lanes, lanes > 1);
                 module.named_struct(&format!("{}<{}x{lanes}>", class_name(record), scalar.name()), &[texel])
             }
-        };
-        if resource.count != 1 {
-            ty = module.ty(TypeShape::Array(resource.count, ty));
         }
-        let pointer = module.ty(TypeShape::Pointer(ty, 0));
-        let value = module.undefined(pointer);
-        module.value_node(value)
     }
 
     fn annotated<'t>(
@@ -203,7 +201,12 @@ impl Annotations {
     }
 }
 
-fn vector(module: &mut ModuleBuilder, scalar: LlvmScalar, lanes: u32, is_vector: bool) -> LlvmTypeId {
+pub(super) fn vector(
+    module: &mut ModuleBuilder,
+    scalar: LlvmScalar,
+    lanes: u32,
+    is_vector: bool,
+) -> LlvmTypeId {
     let scalar = module.scalar_type(scalar);
     if is_vector { module.ty(TypeShape::Vector(lanes, scalar)) } else { scalar }
 }

@@ -6,7 +6,7 @@ use umbrage_base::Stage;
 use umbrage_interface::{Interface, WhichSignature};
 use umbrage_vsir::{Inst, Op, Operand, Traits, lanes_of};
 
-use super::code::LiveFunction;
+use super::code::{LiveFunction, stored_to};
 
 /// A bit for each component of a signature, at four to a register.
 pub(super) type Components = u128;
@@ -20,7 +20,7 @@ pub(super) struct Dependencies {
 }
 
 impl Dependencies {
-    /// For each stream of the outputs, and then for a hull shader's patch constants.
+    /// For each stream of the outputs, and then for a hull shader's patch constants or a mesh's primitives.
     pub(super) fn of(interface: &Interface, main: LiveFunction, patch: &[LiveFunction]) -> Vec<Self> {
         let none = Self { on_view: 0, on: [[0; 128]; 3] };
         let streams = interface.outputs.iter().map(|output| output.stream + 1).max().unwrap_or(1);
@@ -30,7 +30,7 @@ impl Dependencies {
                 u128::from(which == WhichSignature::Output && own == stream) << component
             });
         }
-        if interface.profile.stage == Stage::Hull {
+        if matches!(interface.profile.stage, Stage::Hull | Stage::Mesh) {
             let found = all.push_mut(Self { on_view: 0, on: [[0; 128]; 3] });
             for &phase in patch.iter().rev().chain([&main]) {
                 // What a later phase reads passes its own effects on.
@@ -60,20 +60,13 @@ impl Dependencies {
             ))
         };
         let mut flow = Flow::new(code);
-        for (position, inst) in insts
-            .iter()
-            .enumerate()
-            .filter(|(_, inst)| matches!(inst.op, Op::StoreOutput | Op::StorePatchConstant))
-        {
-            let which = if inst.op == Op::StoreOutput {
-                WhichSignature::Output
-            } else {
-                WhichSignature::PatchConstant
-            };
+        for (position, inst) in insts.iter().enumerate() {
+            let Some(which) = stored_to(inst) else { continue };
+            let operands = code.function.operands(inst);
             for (lane, column) in lanes_of(inst.mask).enumerate() {
                 let reached =
                     component(which, inst, column).map_or(0, |(at, stream)| seed(which, at, stream));
-                flow.reach_operand(code.function.operand(inst, 0), 1 << lane, reached);
+                flow.reach_operand(operands[operands.len() - 1], 1 << lane, reached);
                 flow.reach(flow.parents[position], 0, reached);
             }
         }

@@ -42,9 +42,10 @@ features! {
     Barycentrics: 22, 17;
     NativeLowPrecision: 23, 18;
     ShadingRate: 24, 19;
-    RayQueries: 25, 20;
+    RayTracingTier1_1: 25, 20;
     Atomic64OnTypedResource: 27, 22;
     Atomic64OnGroupShared: 28, 23;
+    DerivativesInMeshes: 29, 24;
     ResourceHeap: 30, 25;
     SamplerHeap: 31, 26;
     Atomic64OnHeapResource: 32, 28;
@@ -56,37 +57,45 @@ features! {
 }
 
 /// As the module's metadata has them.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Features {
     pub flags: u64,
 }
 
 impl Features {
-    /// Those that can be told without the code.
-    pub(super) fn of(interface: &Interface, options: &WriteOptions) -> Self {
-        let mut features = Self { flags: 0 };
+    /// Those that a whole module has, for its options and its resources.
+    pub(super) fn of_module(interface: &Interface, options: &WriteOptions) -> Self {
+        let mut features = Self::default();
         let declared = [
             (ShaderFlags::SKIP_OPTIMISATION, Feature::SkipOptimisation),
             (ShaderFlags::NATIVE_16_BITS, Feature::NativeLowPrecision),
             (ShaderFlags::IEEE_STRICT, Feature::NoRefactoring),
-            (ShaderFlags::EARLY_DEPTH_STENCIL, Feature::EarlyDepthStencil),
             (ShaderFlags::ALL_RESOURCES_BOUND, Feature::AllResourcesBound),
         ];
         declared
             .into_iter()
             .for_each(|(flag, feature)| features.set(feature, interface.flags.contains(flag)));
         features.note_resources(interface, options);
+        features
+    }
+
+    /// Those of one shader that can be told without its code.
+    pub(super) fn of_shader(interface: &Interface) -> Self {
+        let mut features = Self::default();
+        features.set(Feature::EarlyDepthStencil, interface.flags.contains(ShaderFlags::EARLY_DEPTH_STENCIL));
         let stage = interface.profile.stage;
         let elements = interface
             .inputs
             .iter()
             .map(|it| (it, false))
-            .chain(interface.outputs.iter().map(|it| (it, true)));
+            .chain(interface.outputs.iter().chain(&interface.patch_constants).map(|it| (it, true)));
         for (element, is_output) in elements {
             match element.system_value {
                 SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex => {
                     features.set(
                         Feature::ArrayIndexFromAnyStage,
-                        stage != Stage::Pixel && !(is_output && stage == Stage::Geometry),
+                        !matches!(stage, Stage::Pixel | Stage::Mesh)
+                            && !(is_output && stage == Stage::Geometry),
                     );
                 }
                 SystemValue::StencilRef => features.set(Feature::StencilRef, true),
@@ -118,10 +127,12 @@ impl Features {
             views = views.saturating_add(if is_view { counted } else { 0 });
         }
         self.set(Feature::ManyViews, views > 8);
-        self.set(
-            Feature::ViewsAtEveryStage,
-            views > 0 && !matches!(interface.profile.stage, Stage::Compute | Stage::Pixel),
-        );
+        let is_other_stage = match interface.profile.stage {
+            Stage::Compute | Stage::Pixel => false,
+            Stage::Vertex | Stage::Hull | Stage::Domain | Stage::Geometry => true,
+            _ => options.validator < ValidatorVersion(8),
+        };
+        self.set(Feature::ViewsAtEveryStage, views > 0 && is_other_stage);
         self.set(
             Feature::ResourcesDoNotAlias,
             has_views && interface.profile.model >= Model::V6_7 && !options.resources_may_alias,
@@ -131,6 +142,10 @@ impl Features {
     /// Adds a feature, if a condition holds.
     pub(super) fn set(&mut self, feature: Feature, is_used: bool) {
         self.flags |= u64::from(is_used) << feature as u32;
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.flags |= other.flags;
     }
 
     pub(super) fn has(&self, feature: Feature) -> bool {
@@ -155,6 +170,7 @@ impl Features {
             InnerCoverage => Feature::InnerCoverage,
             CheckAccessFullyMapped => Feature::TiledResources,
             ViewID => Feature::ViewId,
+            AllocateRayQuery | GeometryIndex => Feature::RayTracingTier1_1,
             AttributeAtVertex => Feature::Barycentrics,
             SampleCmpLevel | TextureGatherRaw | TextureStoreSample => Feature::AdvancedTextureOperations,
             SampleCmpGrad | SampleCmpBias => Feature::SampleCompareGradientOrBias,
@@ -167,9 +183,13 @@ impl Features {
         self.set(feature, true);
     }
 
+    pub(super) fn has_native_16_bits(&self) -> bool {
+        self.has(Feature::NativeLowPrecision) && self.has(Feature::LowPrecision)
+    }
+
     /// The contents of `SFI0`, where minimum precision and true 16 bits exclude each other.
     pub(super) fn optional(&self) -> u64 {
-        let is_native = self.has(Feature::NativeLowPrecision) && self.has(Feature::LowPrecision);
+        let is_native = self.has_native_16_bits();
         let flags = self.flags
             & !(1 << if is_native { Feature::LowPrecision } else { Feature::NativeLowPrecision } as u32);
         OPTIONAL.iter().fold(0, |all, &(own, in_chunk)| all | (flags >> own & 1) << in_chunk)

@@ -8,24 +8,32 @@ mod code;
 mod debug;
 mod dependencies;
 mod features;
+mod library;
 mod metadata;
+mod nodes;
 mod prepare;
+mod record_types;
 mod resources;
 mod rules;
+mod runtime_data;
+mod shader;
 mod shared;
 mod signatures;
 mod upgrade;
+mod usage;
 mod validation;
 
 use md5::Digest;
 use umbrage_base::binary::ChunkWriter;
-use umbrage_base::{Diagnostic, Model, Profile, Span, Stage, codes};
-use umbrage_interface::{ResourceKind, WhichSignature};
-use umbrage_vsir::{EntryPoint, Program, analysis};
+use umbrage_base::{Diagnostic, Model, Profile, Stage};
+use umbrage_interface::{ShaderFlags, WhichSignature};
+use umbrage_vsir::Program;
 
-use self::code::{LiveFunction, ModuleWriter};
 pub use self::debug::DebugSource;
 use self::dependencies::Dependencies;
+use self::features::Features;
+pub use self::library::write_library;
+use self::shader::{ModuleWriter, Prepared};
 use crate::bitcode::ModuleBuilder;
 
 /// The minor number of a version of Microsoft's validator, such as the 7 of 1.7. Each fixes what a container may hold.
@@ -40,7 +48,7 @@ impl ValidatorVersion {
 /// How to [`write()`] a shader.
 #[derive(Clone, Copy, Debug)]
 pub struct WriteOptions<'a> {
-    /// The name of the entry point.
+    /// The name of a lone shader's entry point.
     pub entry_point: &'a str,
     /// `-validator-version`.
     pub validator: ValidatorVersion,
@@ -79,81 +87,62 @@ pub type WrittenChunks = Vec<([u8; 4], Vec<u8>)>;
 
 /// Writes a program as DXIL. One of an earlier model becomes one of 6.0. Afterwards only its interface is of use.
 pub fn write(program: &mut Program, options: &WriteOptions) -> Result<WrittenChunks, Diagnostic> {
-    let has_feedback = program.interface.resources.iter().any(|it| it.kind == ResourceKind::Feedback);
-    if !Stage::CLASSIC.contains(&program.interface.profile.stage) || has_feedback {
-        return Err(Diagnostic::unsupported(Span::NONE, "writing mesh shading or sampler feedback as DXIL"));
-    }
     if program.interface.profile.model < Model::V6_0 {
         upgrade::upgrade(program)?;
     }
-    rules::check(program)?;
-    let (profile, minor) =
-        (program.interface.profile, metadata::minor_version(program.interface.profile.model));
-    if options.validator < ValidatorVersion(minor) {
-        let message = format!("{profile} needs validator version 1.{minor} or later");
-        return Err(Diagnostic::error(codes::OPTIONS_MISMATCH, Span::NONE, message));
-    }
-    if let EntryPoint::Hull { control_point: phase @ None, .. } = &mut program.entry_point {
-        *phase = Some(program.functions.len());
-        program.functions.push(upgrade::copy_control_points(&program.interface));
-    }
-    let mut shared = shared::SharedArrays::plan(program);
-    program
-        .functions
-        .iter_mut()
-        .for_each(|function| prepare::prepare(function, &program.interface, &mut shared));
+    let prepared = Prepared::of(program, options)?;
+    let (interface, phases) = (&*program.interface, prepared.phases(program));
+    let mut writer = ModuleWriter::new(interface);
+    let (mut shader, bodies) = writer.shader(program, &prepared, options.entry_point)?;
+    shader.usages[0].features.add(Features::of_module(interface, options));
 
-    let (interface, live): (_, Vec<_>) =
-        (&*program.interface, program.functions.iter().map(analysis::live_lanes).collect());
-    let phases = program
-        .entry_point
-        .functions()
-        .map(|at| LiveFunction { function: &program.functions[at], live: &live[at] });
-    let phases: Vec<_> = phases.collect();
-    let mut writer = ModuleWriter {
-        module: ModuleBuilder::default(),
-        interface,
-        signatures: signatures::Signatures::of(interface),
-        resources: resources::ResourceTable::of(interface),
-        features: features::Features::of(interface, options),
-        shared: &shared.arrays,
-        declarations: Default::default(),
-    };
-    let patch = (profile.stage == Stage::Hull).then(|| writer.body(&phases[1..])).transpose()?;
-    let bodies = [Some(writer.body(&phases[..1])?), patch];
-    let has_outputs = !interface.outputs.is_empty() || profile.stage == Stage::Hull;
+    let has_outputs =
+        !interface.outputs.is_empty() || matches!(interface.profile.stage, Stage::Hull | Stage::Mesh);
     let dependencies =
         if has_outputs { Dependencies::of(interface, phases[0], &phases[1..]) } else { Vec::new() };
-    let (view_id_state, mut module) =
-        (writer.view_id_state(&dependencies), std::mem::take(&mut writer.module));
-    writer.describe(&mut module, Some(bodies), &view_id_state, options);
-    let bitcode = writer.bitcode(&module);
+    let (view_id_state, ModuleWriter { mut module, resources, .. }) =
+        (shader.view_id_state(&dependencies), writer);
+    shader.describe(&mut module, bodies, &resources, &view_id_state, options);
 
     let mut chunks = Vec::with_capacity(10);
-    chunks.push((*b"SFI0", writer.features.optional().to_le_bytes().to_vec()));
+    chunks.push((*b"SFI0", shader.features().optional().to_le_bytes().to_vec()));
     for (&tag, which) in [b"ISG1", b"OSG1", b"PSG1"].into_iter().zip(WhichSignature::ALL) {
         if which != WhichSignature::PatchConstant || !interface.patch_constants.is_empty() {
-            chunks.push((tag, writer.signatures.chunk(which, options.validator)));
+            chunks.push((tag, shader.signatures.chunk(which, options.validator)));
         }
     }
-    chunks.push((*b"PSV0", writer.validation_chunk(&dependencies, options)));
+    chunks.push((*b"PSV0", shader.validation_chunk(&dependencies, &resources, options)));
     chunks.extend(options.root_signature.map(|bytes| (*b"RTS0", bytes.to_vec())));
+    let reflect = |module: &mut ModuleBuilder| {
+        shader.describe(module, [None, None], &resources, &view_id_state, options)
+    };
+    add_modules(&mut chunks, module, reflect, (interface.profile, interface.flags), options);
+    Ok(chunks)
+}
+
+/// Adds the chunks that hold bitcode, and its hash. `reflect` fills in the module for reflection.
+fn add_modules(
+    chunks: &mut WrittenChunks,
+    mut module: ModuleBuilder,
+    reflect: impl FnOnce(&mut ModuleBuilder),
+    (profile, flags): (Profile, ShaderFlags),
+    options: &WriteOptions,
+) {
+    let bitcode = metadata::bitcode(&module, flags);
     let hash = md5::Md5::digest(&bitcode);
     if let Some(source) = options.debug {
         debug::add(&mut module, source);
-        chunks.push((*b"ILDB", with_header(profile, &writer.bitcode(&module))));
+        chunks.push((*b"ILDB", with_header(profile, &metadata::bitcode(&module, flags))));
         chunks.push((*b"ILDN", debug::name_chunk(&hash)));
     }
-    if options.validator >= ValidatorVersion(5) {
-        if !options.strips_reflection {
-            let mut reflection = ModuleBuilder::default();
-            writer.describe(&mut reflection, None, &view_id_state, options);
-            chunks.push((*b"STAT", with_header(profile, &writer.bitcode(&reflection))));
-        }
-        chunks.push((*b"HASH", [&[0; 4], &hash[..]].concat()));
+    let has_hash = options.validator >= ValidatorVersion(5);
+    if !options.strips_reflection && (has_hash || profile.stage == Stage::Library) {
+        let mut reflection = ModuleBuilder::default();
+        reflect(&mut reflection);
+        chunks.push((*b"STAT", with_header(profile, &metadata::bitcode(&reflection, flags))));
     }
+    chunks.extend(has_hash.then(|| (*b"HASH", [&[0; 4], &hash[..]].concat())));
     chunks.push((*b"DXIL", with_header(profile, &bitcode)));
-    Ok(chunks)
 }
 
 fn with_header(profile: Profile, bitcode: &[u8]) -> Vec<u8> {

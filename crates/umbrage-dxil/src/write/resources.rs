@@ -6,9 +6,10 @@ use umbrage_interface::{
 };
 
 use super::annotations::{Annotations, component_type};
-use crate::bitcode::{LlvmScalar, MetadataId, ModuleBuilder};
+use crate::bitcode::{LlvmScalar, LlvmTypeId, LlvmValueId, MetadataId, ModuleBuilder, TypeShape};
 use crate::describe::resources::{
-    ACCELERATION_STRUCTURE, CONSTANT_BUFFER, DIMENSIONS, RAW, SAMPLER, STRUCTURED, TEXTURE_BUFFER,
+    ACCELERATION_STRUCTURE, CONSTANT_BUFFER, DIMENSIONS, FEEDBACK, FEEDBACK_ARRAY, RAW, SAMPLER, STRUCTURED,
+    TEXTURE_BUFFER,
 };
 
 /// In the order of the metadata's lists.
@@ -28,6 +29,8 @@ pub(super) struct ResourceRecord<'a> {
     /// Its place in the list of its class. A descriptor heap is in no list.
     pub id: u32,
     pub has_64_bit_atomics: bool,
+    /// In a library, what the code loads its handle from, and the type of one element of that.
+    pub global: Option<(LlvmValueId, LlvmTypeId)>,
 }
 
 /// The numbers in a texel, as the source counts them.
@@ -38,11 +41,14 @@ pub(super) fn texel_components(resource: &Resource) -> u32 {
 }
 
 impl ResourceRecord<'_> {
-    pub(super) fn last_register(self) -> u32 {
-        self.resource
-            .count
-            .checked_sub(1)
-            .map_or(u32::MAX, |more| self.resource.register.saturating_add(more))
+    /// Its space, and its first and last register. A library leaves to the linker what the source does not choose.
+    pub(super) fn range(self) -> [u32; 3] {
+        let &Resource { space, register, count, .. } = self.resource;
+        let [space, first] = match self.has(ResourceFlags::UNBOUND) {
+            true => [if space == 0 { u32::MAX } else { space }, u32::MAX],
+            false => [space, register],
+        };
+        [space, first, count.checked_sub(1).map_or(u32::MAX, |more| first.wrapping_add(more))]
     }
 
     pub(super) fn kind(self) -> u32 {
@@ -52,6 +58,8 @@ impl ResourceRecord<'_> {
             ResourceKind::Sampler => SAMPLER,
             ResourceKind::AccelerationStructure => ACCELERATION_STRUCTURE,
             ResourceKind::Raw | ResourceKind::RwRaw => RAW,
+            ResourceKind::Feedback if self.resource.dimension.is_array() => FEEDBACK_ARRAY,
+            ResourceKind::Feedback => FEEDBACK,
             kind if kind.is_structured() => STRUCTURED,
             _ => {
                 DIMENSIONS.iter().position(|&it| it == self.resource.dimension).map_or(0, |at| at as u32 + 1)
@@ -87,7 +95,7 @@ impl ResourceRecord<'_> {
         ends.max().unwrap_or(self.resource.stride)
     }
 
-    fn has(self, flag: ResourceFlags) -> bool {
+    pub(super) fn has(self, flag: ResourceFlags) -> bool {
         self.resource.flags.contains(flag)
     }
 
@@ -103,14 +111,34 @@ impl ResourceRecord<'_> {
             STRUCTURED => resource.stride,
             CONSTANT_BUFFER | TEXTURE_BUFFER => self.size(),
             RAW | SAMPLER | ACCELERATION_STRUCTURE => 0,
+            FEEDBACK | FEEDBACK_ARRAY => self.has(ResourceFlags::MIP_REGIONS).into(),
             _ => self.texel_component() | texel_components(resource) << 8 | resource.samples << 16,
         };
         [(12..).zip(bits).fold(kind, |word, (bit, is_set)| word | u32::from(is_set) << bit), detail]
     }
 
+    /// The type of its variable, given that of one element.
+    pub(super) fn whole_type(self, module: &mut ModuleBuilder, element: LlvmTypeId) -> LlvmTypeId {
+        if self.resource.count == 1 {
+            element
+        } else {
+            module.ty(TypeShape::Array(self.resource.count, element))
+        }
+    }
+
     fn node(self, module: &mut ModuleBuilder, annotations: &mut Annotations) -> MetadataId {
-        let (resource, variable) = (self.resource, annotations.variable(module, self));
-        let name = if annotations.is_wanted { &resource.name[..] } else { "" };
+        let (resource, [space, register, _]) = (self.resource, self.range());
+        let element = annotations.type_of_resource(module, self);
+        let ty = self.whole_type(module, element);
+        let variable = match self.global.filter(|_| !annotations.is_wanted) {
+            Some((global, _)) => module.cast_address(global, ty),
+            None => {
+                let pointer = module.ty(TypeShape::Pointer(ty, 0));
+                module.undefined(pointer)
+            }
+        };
+        let variable = module.value_node(variable);
+        let name = if annotations.is_wanted || self.global.is_some() { &resource.name[..] } else { "" };
         let mut fields = smallvec::SmallVec::<[_; 11]>::from_slice(&[
             module.int_node(self.id),
             variable,
@@ -122,7 +150,7 @@ impl ResourceRecord<'_> {
             DxilClass::Sampler => self.has(ResourceFlags::COMPARISON).into(),
             _ => self.kind(),
         };
-        fields.extend([resource.space, resource.register, count, first].map(|word| module.int_node(word)));
+        fields.extend([space, register, count, first].map(|word| module.int_node(word)));
         match self.class {
             DxilClass::ShaderResource => fields.push(module.int_node(resource.samples)),
             DxilClass::UnorderedAccess => {
@@ -140,6 +168,7 @@ impl ResourceRecord<'_> {
         match self.kind() {
             STRUCTURED => tags.extend([1, resource.stride]),
             RAW | CONSTANT_BUFFER | SAMPLER => {}
+            FEEDBACK | FEEDBACK_ARRAY => tags.extend([2, self.has(ResourceFlags::MIP_REGIONS).into()]),
             _ => tags.extend([0, self.texel_component()]),
         }
         if self.has_64_bit_atomics {
@@ -174,14 +203,23 @@ impl<'a> ResourceTable<'a> {
             let has_contents = resource.kind.is_structured()
                 || resource.dimension == Dimension::None && class != DxilClass::Sampler;
             let contents = buffers.get(plain(&resource.name)).copied().filter(|_| is_bound && has_contents);
-            ResourceRecord { resource, contents, class, id, has_64_bit_atomics: false }
+            ResourceRecord { resource, contents, class, id, has_64_bit_atomics: false, global: None }
         };
         Self { records: interface.resources.iter().map(record).collect() }
     }
 
     /// Those of one class that have registers.
-    pub(super) fn of_class(&self, class: DxilClass) -> impl Iterator<Item = ResourceRecord<'a>> {
+    fn of_class(&self, class: DxilClass) -> impl Iterator<Item = ResourceRecord<'a>> {
         self.records.iter().copied().filter(move |it| it.class == class && !it.has(ResourceFlags::HEAP))
+    }
+
+    /// Those with registers, in the order of `PSV0` and `RDAT`, each with its index in the interface.
+    pub(super) fn in_chunk_order(&self) -> impl Iterator<Item = (usize, ResourceRecord<'a>)> {
+        use DxilClass::*;
+        let bound = self.records.iter().copied().enumerate().filter(|(_, it)| !it.has(ResourceFlags::HEAP));
+        [ConstantBuffer, Sampler, ShaderResource, UnorderedAccess]
+            .into_iter()
+            .flat_map(move |class| bound.clone().filter(move |(_, it)| it.class == class))
     }
 
     /// The four lists, or null if all are empty.

@@ -1,7 +1,7 @@
 //! Refuses the programs that no valid DXIL can stand for, whatever code is chosen.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{Interface, Resource, ResourceFlags, ResourceKind, SystemValue};
+use umbrage_interface::{Interface, NodeLaunch, Resource, ResourceFlags, ResourceKind, SystemValue};
 use umbrage_vsir::{Builtin, Function, Inst, Op, Program, Traits, ops};
 
 pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
@@ -10,6 +10,8 @@ pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
         check_stage(function, &program.interface)?;
         check_coverage(function)?;
         check_loops(function)?;
+        check_mesh_calls(function, program.interface.profile.stage)?;
+        check_thread_launch(function, &program.interface)?;
     }
     Ok(())
 }
@@ -18,7 +20,9 @@ fn check_interface(interface: &Interface) -> Result<(), Diagnostic> {
     use SystemValue::*;
     let error = |code, message: String| Err(Diagnostic::error(code, Span::NONE, message));
     let ordered = interface.resources.iter().find(|it| it.flags.contains(ResourceFlags::RASTERISER_ORDERED));
-    if let Some(view) = ordered.filter(|_| interface.profile.stage != Stage::Pixel) {
+    if let Some(view) = ordered.filter(|_| {
+        !matches!(interface.profile.stage, Stage::Pixel | Stage::Library) && interface.export.is_none()
+    }) {
         let message = format!("`{}` is rasteriser-ordered, which needs a pixel shader", view.name);
         return error(codes::NO_RASTERISER_ORDERED_VIEWS, message);
     }
@@ -55,7 +59,7 @@ fn refusal(inst: &Inst, message: String) -> Result<(), Diagnostic> {
 fn check_stage(function: &Function, interface: &Interface) -> Result<(), Diagnostic> {
     let (profile, [x, y, z]) = (interface.profile, interface.state.thread_group);
     let suspects = ops![QuadRead, QuadSwap, SampleCount, SamplePosition; READS_QUAD];
-    if profile.stage == Stage::Pixel || !function.may_have(suspects) {
+    if matches!(profile.stage, Stage::Pixel | Stage::Library) || !function.may_have(suspects) {
         return Ok(());
     }
     let has_quads = if (y, z) == (1, 1) { x % 4 == 0 } else { (x | y) % 2 == 0 };
@@ -119,4 +123,62 @@ fn check_loops(function: &Function) -> Result<(), Diagnostic> {
         }
     }
     Ok(())
+}
+
+/// A mesh's size is set once, before any of it is stored. An amplification shader dispatches once, on every path.
+fn check_mesh_calls(function: &Function, stage: Stage) -> Result<(), Diagnostic> {
+    let (op, name) = match stage {
+        Stage::Mesh => (Op::SetMeshCounts, "SetMeshOutputCounts"),
+        Stage::Amplification => (Op::DispatchMesh, "DispatchMesh"),
+        _ => return Ok(()),
+    };
+    // The position at which the arm that has the call ends, and whether a jump may have passed the call.
+    let (mut arm_ends, mut called_until, mut may_skip) = (vec![usize::MAX], None, false);
+    for (position, inst) in function.insts().iter().enumerate() {
+        let is_called = called_until.is_some_and(|end| position < end);
+        match inst.op {
+            _ if inst.op == op && called_until.is_some() => {
+                return refusal(inst, format!("`{name}` can be called in only one place"));
+            }
+            Op::DispatchMesh if may_skip || arm_ends.last() != Some(&usize::MAX) => {
+                return refusal(inst, format!("every thread must call `{name}`, on every path"));
+            }
+            _ if inst.op == op => called_until = arm_ends.last().copied(),
+            Op::StoreVertex | Op::StorePrimitive | Op::StoreIndices if !is_called => {
+                return refusal(
+                    inst,
+                    format!("`{name}` must be called before this store, on every path to it"),
+                );
+            }
+            Op::Return => may_skip = true,
+            // What follows a block or a loop may rely on a call at its start.
+            Op::Block | Op::Loop => arm_ends.extend(arm_ends.last().copied()),
+            Op::If | Op::Switch => arm_ends.push(inst.offset as usize),
+            Op::Else | Op::Case if let Some(end) = arm_ends.last_mut() => *end = inst.offset as usize,
+            Op::End => _ = arm_ends.pop(),
+            _ => {}
+        }
+    }
+    if stage == Stage::Amplification && called_until.is_none() {
+        return Err(Diagnostic::error(
+            codes::NOT_IN_PROFILE,
+            Span::NONE,
+            "an amplification shader must call `DispatchMesh`",
+        ));
+    }
+    Ok(())
+}
+
+fn check_thread_launch(function: &Function, interface: &Interface) -> Result<(), Diagnostic> {
+    if interface.node.as_ref().is_none_or(|node| node.launch != NodeLaunch::Thread) {
+        return Ok(());
+    }
+    let needs_group = |inst: &&Inst| match inst.op {
+        Op::Shared => true,
+        Op::Allocation => inst.offset == 0,
+        Op::SendEmpty => inst.target == 0,
+        _ => inst.barrier().needs_group(),
+    };
+    let found = function.insts().iter().find(needs_group);
+    found.map_or(Ok(()), |inst| refusal(inst, "a node that is launched for each thread has no group".into()))
 }

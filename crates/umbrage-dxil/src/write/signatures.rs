@@ -54,11 +54,18 @@ impl<'a> SignatureElement<'a> {
         self.first().ty as u8 + if self.is_narrow() { 4 } else { 1 }
     }
 
-    fn node(self, module: &mut ModuleBuilder, id: u32, validator: ValidatorVersion) -> MetadataId {
-        let first = self.first();
-        let ty = [[5, 4, 9], [3, 2, 8]][usize::from(self.is_narrow())][first.ty as usize];
+    /// Its type as the metadata numbers them.
+    pub(super) fn component_type(self) -> u8 {
+        match self.first().system_value {
+            SystemValue::CullPrimitive => 1,
+            _ => [[5, 4, 9], [3, 2, 8]][usize::from(self.is_narrow())][self.first().ty as usize],
+        }
+    }
+
+    fn node(self, module: &mut ModuleBuilder, id: u32, has_usage: bool) -> MetadataId {
+        let (first, ty) = (self.first(), self.component_type());
         let indices: SmallVec<[u32; 8]> = self.rows.iter().map(|row| row.index).collect();
-        let tags = [(0, first.stream), (3, if validator >= ValidatorVersion(5) { self.used } else { 0 })];
+        let tags = [(0, first.stream), (3, if has_usage { self.used } else { 0 })];
         let tags: SmallVec<[u32; 4]> =
             tags.into_iter().filter(|tag| tag.1 != 0).flat_map(|(tag, value)| [tag, value.into()]).collect();
         let column = if first.register.is_some() { first.first_component() as u8 } else { u8::MAX };
@@ -89,7 +96,7 @@ impl<'a> Signatures<'a> {
                 (interface.profile.stage, which),
                 (Stage::Vertex, WhichSignature::Input)
                     | (Stage::Pixel, WhichSignature::Output)
-                    | (_, WhichSignature::PatchConstant)
+                    | (Stage::Hull | Stage::Domain, WhichSignature::PatchConstant)
             );
             for rows in interface.signature(which).chunk_by(|_, next| next.row != 0) {
                 let elements = &mut signatures.elements[which as usize];
@@ -128,10 +135,10 @@ impl<'a> Signatures<'a> {
     }
 
     /// The three lists, or null if all are empty.
-    pub(super) fn node(&self, module: &mut ModuleBuilder, validator: ValidatorVersion) -> MetadataId {
+    pub(super) fn node(&self, module: &mut ModuleBuilder, has_usage: bool) -> MetadataId {
         let lists = self.elements.each_ref().map(|elements| {
             let nodes: Vec<_> =
-                (0..).zip(elements).map(|(id, element)| element.node(module, id, validator)).collect();
+                (0..).zip(elements).map(|(id, element)| element.node(module, id, has_usage)).collect();
             if nodes.is_empty() { MetadataId::NULL } else { module.list_node(&nodes) }
         });
         if lists == [MetadataId::NULL; 3] { MetadataId::NULL } else { module.list_node(&lists) }

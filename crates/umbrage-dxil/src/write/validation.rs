@@ -2,13 +2,13 @@
 
 use umbrage_base::Stage;
 use umbrage_base::binary::ChunkWriter;
-use umbrage_interface::{Element, ResourceKind, ShaderFlags, SystemValue, WhichSignature};
+use umbrage_interface::{ResourceKind, WhichSignature};
 
-use super::code::ModuleWriter;
 use super::dependencies::{Components, Dependencies};
 use super::features::Feature;
-use super::metadata::{geometry_state, shader_kind};
-use super::resources::{DxilClass, ResourceRecord};
+use super::metadata::{geometry_state, shader_kind, tessellation_state};
+use super::resources::{ResourceRecord, ResourceTable};
+use super::shader::WrittenShader;
 use super::signatures::SignatureElement;
 use super::{ValidatorVersion, WriteOptions};
 
@@ -70,23 +70,17 @@ fn binding(record: ResourceRecord) -> [u32; 6] {
         ResourceKind::RwStructured => 8,
         ResourceKind::Append | ResourceKind::Consume | ResourceKind::RwStructuredWithCounter => 9,
     };
-    [
-        ty,
-        record.resource.space,
-        record.resource.register,
-        record.last_register(),
-        record.kind(),
-        record.has_64_bit_atomics.into(),
-    ]
+    let [space, first, last] = record.range();
+    [ty, space, first, last, record.kind(), record.has_64_bit_atomics.into()]
 }
 
-impl ModuleWriter<'_> {
+impl WrittenShader<'_> {
     fn tables<'d>(&self, found: &'d [Dependencies]) -> Vec<DependencyTable<'d>> {
         use WhichSignature::*;
         const NO_ROWS: &[Components; 128] = &[0; 128];
         let table = |to, stream, from: WhichSignature, found: Option<&'d Dependencies>| DependencyTable {
             outputs: self.signatures.components(to, stream),
-            on_view: (self.features.has(Feature::ViewId) && from == Input)
+            on_view: (self.features().has(Feature::ViewId) && from == Input)
                 .then(|| found.map_or(0, |it| it.on_view)),
             inputs: self.signatures.components(from, 0),
             rows: found.map_or(NO_ROWS, |it| &it.on[from as usize]),
@@ -94,7 +88,7 @@ impl ModuleWriter<'_> {
         let stream = |stream: u8| table(Output, stream, Input, found.get(usize::from(stream)));
         match self.interface.profile.stage {
             Stage::Geometry => (0..4).map(stream).collect(),
-            Stage::Hull => vec![stream(0), table(PatchConstant, 0, Input, found.last())],
+            Stage::Hull | Stage::Mesh => vec![stream(0), table(PatchConstant, 0, Input, found.last())],
             Stage::Domain => vec![stream(0), table(Output, 0, PatchConstant, found.first())],
             _ => vec![stream(0)],
         }
@@ -118,35 +112,24 @@ impl ModuleWriter<'_> {
     /// The 16 bytes that differ from stage to stage.
     fn stage_information(&self) -> [u32; 4] {
         let (interface, state) = (self.interface, &self.interface.state);
-        let outputs = |test: fn(SystemValue) -> bool| {
-            u32::from(interface.outputs.iter().any(|it| test(it.system_value)))
-        };
-        let (has_position, domain) =
-            (outputs(|it| it == SystemValue::Position), state.domain.map_or(0, |it| it as u32 + 1));
+        let (has_position, [domain, _, output]) =
+            (u32::from(self.writes_position()), tessellation_state(state));
         match interface.profile.stage {
             Stage::Vertex => [has_position, 0, 0, 0],
-            Stage::Hull => [
-                state.input_vertices,
-                state.output_vertices,
-                domain,
-                state.tessellator_output.map_or(0, |it| it as u32 + 1),
-            ],
+            Stage::Hull => [state.input_vertices, state.output_vertices, domain, output],
             Stage::Domain => [state.input_vertices, has_position, domain, 0],
             Stage::Geometry => {
                 let [primitive, _, streams, topology, _] = geometry_state(state);
                 [primitive, topology, streams, has_position]
             }
-            Stage::Pixel => {
-                let has_depth = outputs(|it| {
-                    matches!(
-                        it,
-                        SystemValue::Depth | SystemValue::DepthGreaterEqual | SystemValue::DepthLessEqual
-                    )
-                });
-                let is_per_sample = interface.flags.contains(ShaderFlags::PER_SAMPLE)
-                    || interface.inputs.iter().any(Element::is_per_sample);
-                [has_depth | u32::from(is_per_sample) << 8, 0, 0, 0]
-            }
+            Stage::Pixel => [u32::from(self.writes_depth()) | u32::from(self.is_per_sample()) << 8, 0, 0, 0],
+            Stage::Mesh => [
+                self.shared_bytes,
+                0,
+                self.payload_size(),
+                state.output_vertices | state.output_primitives << 16,
+            ],
+            Stage::Amplification => [self.payload_size(), 0, 0, 0],
             _ => [0; 4],
         }
     }
@@ -158,19 +141,21 @@ impl ModuleWriter<'_> {
         let more = if stage == Stage::Geometry {
             state.output_vertices
         } else {
-            registers(WhichSignature::PatchConstant, 0).into()
+            u32::from(registers(WhichSignature::PatchConstant, 0))
+                | state.mesh_topology.map_or(0, |it| it as u32) << 8
         };
         let [inputs, outputs, constants] =
             self.signatures.elements.each_ref().map(|elements| elements.len() as u8);
+        let [least, most] = state.wave_size_bounds().unwrap_or([0, u32::MAX]);
         let ([a, b, c, d], [x, y, z]) = (self.stage_information(), state.thread_group);
         [
             a,
             b,
             c,
             d,
-            state.wave_size.unwrap_or(0),
-            state.wave_size.unwrap_or(u32::MAX),
-            shader_kind(stage).0 | u32::from(self.features.has(Feature::ViewId)) << 8 | more << 16,
+            least,
+            most,
+            shader_kind(stage).0 | u32::from(self.features().has(Feature::ViewId)) << 8 | more << 16,
             u32::from_le_bytes([inputs, outputs, constants, registers(WhichSignature::Input, 0)]),
             u32::from_le_bytes([0, 1, 2, 3].map(|stream| registers(WhichSignature::Output, stream))),
             x,
@@ -180,7 +165,12 @@ impl ModuleWriter<'_> {
         ]
     }
 
-    pub(super) fn validation_chunk(&self, found: &[Dependencies], options: &WriteOptions) -> Vec<u8> {
+    pub(super) fn validation_chunk(
+        &self,
+        found: &[Dependencies],
+        resources: &ResourceTable,
+        options: &WriteOptions,
+    ) -> Vec<u8> {
         let (information_words, binding_words) = match options.validator {
             ValidatorVersion(0) => (6, 4),
             ValidatorVersion(1..=5) => (9, 4),
@@ -197,14 +187,7 @@ impl ModuleWriter<'_> {
         let mut out = ChunkWriter::new(&mut bytes);
         out.words(&[4 * information_words as u32]);
         out.words(&self.runtime_information(entry_name)[..information_words]);
-        let classes = [
-            DxilClass::ConstantBuffer,
-            DxilClass::Sampler,
-            DxilClass::ShaderResource,
-            DxilClass::UnorderedAccess,
-        ];
-        let bindings: Vec<_> =
-            classes.into_iter().flat_map(|class| self.resources.of_class(class)).map(binding).collect();
+        let bindings: Vec<_> = resources.in_chunk_order().map(|(_, record)| binding(record)).collect();
         out.words(
             &[bindings.len() as u32, 4 * binding_words as u32][..1 + usize::from(!bindings.is_empty())],
         );

@@ -165,8 +165,6 @@ umbrage_base::named_enum! {
         // A `uint64_t`, any value to store, and then a literal alignment.
         RawBufferLoad = "vk::RawBufferLoad",
         RawBufferStore = "vk::RawBufferStore",
-        // A call that has a type but cannot be compiled. Its operand is its name, as a string.
-        Unbuilt = "<unbuilt>",
         // Ray tracing and mesh shading. A payload that is given back is a `Reference`.
         TraceRay = "TraceRay",
         CallShader = "CallShader",
@@ -185,6 +183,20 @@ umbrage_base::named_enum! {
         RayValue = "<ray value>",
         CandidateValue = "<candidate value>",
         CommittedValue = "<committed value>",
+        // Work graphs. What the wrapper passes for a node's input, and for the output that a literal names.
+        NodeInput = "<node input>",
+        NodeOutput = "<node output>",
+        GetRemainingRecursionLevels = "GetRemainingRecursionLevels",
+        // The methods of a node's objects. The object is the first operand, and any count or index follows.
+        NodeOfArray = "NodeOutputArray::operator[]",
+        GetThreadNodeOutputRecords = "NodeOutput::GetThreadNodeOutputRecords",
+        GetGroupNodeOutputRecords = "NodeOutput::GetGroupNodeOutputRecords",
+        IsValid = "NodeOutput::IsValid",
+        ThreadIncrementOutputCount = "EmptyNodeOutput::ThreadIncrementOutputCount",
+        GroupIncrementOutputCount = "EmptyNodeOutput::GroupIncrementOutputCount",
+        OutputComplete = "NodeOutputRecords::OutputComplete",
+        Count = "NodeInputRecords::Count",
+        FinishedCrossGroupSharing = "NodeInputRecord::FinishedCrossGroupSharing",
 // Waves and quads. A value comes first, and then any lane or mask.
         IsHelperLane = "IsHelperLane",
         QuadAll = "QuadAll",
@@ -283,6 +295,10 @@ umbrage_base::named_enum! {
         SampleCmpLevelZero = "SampleCmpLevelZero",
         SampleGrad = "SampleGrad",
         SampleLevel = "SampleLevel",
+        WriteSamplerFeedback = "WriteSamplerFeedback",
+        WriteSamplerFeedbackBias = "WriteSamplerFeedbackBias",
+        WriteSamplerFeedbackGrad = "WriteSamplerFeedbackGrad",
+        WriteSamplerFeedbackLevel = "WriteSamplerFeedbackLevel",
         InterlockedAdd = "InterlockedAdd",
         InterlockedAnd = "InterlockedAnd",
         InterlockedCompareExchange = "InterlockedCompareExchange",
@@ -323,6 +339,11 @@ impl Intrinsic {
         (Self::TraceRay..=Self::CommittedValue).contains(&self)
     }
 
+    /// Whether it belongs to work graphs.
+    pub fn is_of_nodes(self) -> bool {
+        (Self::NodeInput..=Self::FinishedCrossGroupSharing).contains(&self)
+    }
+
     /// Whether it asks about the lanes of a wave or a quad.
     pub fn is_of_waves(self) -> bool {
         (Self::IsHelperLane..=Self::WaveReadLaneFirst).contains(&self)
@@ -338,11 +359,11 @@ impl Intrinsic {
             _ if (WaveMatch..=WaveMultiPrefixSum).contains(&self) => Model::V6_5,
             _ if (PackS8..=UnpackU8U32).contains(&self) => Model::V6_6,
             ResourceHeap | SamplerHeap => Model::V6_6,
-            Barrier => Model::V6_8,
+            _ if self == Barrier || self.is_of_nodes() => Model::V6_8,
             RayValue => Model::V6_3,
             _ if (TraceRay..=AcceptHitAndEndSearch).contains(&self) => Model::V6_3,
             _ if self.is_of_pipelines() => Model::V6_5,
-            And | Or | Select | RawBufferLoad | RawBufferStore | Unbuilt => Model::V6_0,
+            And | Or | Select | RawBufferLoad | RawBufferStore => Model::V6_0,
             InterlockedCompareExchangeFloatBitwise | InterlockedCompareStoreFloatBitwise => Model::V6_0,
             _ => return self.is_of_waves().then_some(Model::V6_0),
         })
@@ -353,6 +374,9 @@ impl Method {
     /// The first model that has it, if FXC's do not.
     pub fn since(self) -> Option<Model> {
         Some(match self {
+            _ if (Self::WriteSamplerFeedback..=Self::WriteSamplerFeedbackLevel).contains(&self) => {
+                Model::V6_5
+            }
             Self::GatherRaw | Self::SampleCmpLevel => Model::V6_7,
             Self::SampleCmpBias | Self::SampleCmpGrad => Model::V6_8,
             _ if self >= Self::InterlockedAdd64 => Model::V6_6,

@@ -57,7 +57,7 @@ pub struct Module {
     pub exports: Vec<LibraryEntry>,
     /// The parts of a state object that it declares.
     pub subobjects: Vec<umbrage_interface::Subobject>,
-    /// For each payload with qualifiers, those of each of its fields.
+    /// For each payload with qualifiers, those of each of its own fields.
     pub payload_access: Vec<(super::StructId, Vec<umbrage_interface::PayloadAccess>)>,
 }
 
@@ -68,6 +68,8 @@ pub struct LibraryEntry {
     pub function: FunctionId,
     /// What its attribute `shader` says, or with none [`Stage::Library`](umbrage_base::Stage::Library).
     pub stage: umbrage_base::Stage,
+    /// What a node's attributes say. Its ports do not have the layouts of their records yet.
+    pub node: Option<umbrage_interface::Node>,
     /// The name that it is exported as, with its namespaces.
     pub name: String,
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Arena, Name, Names, Span};
-use umbrage_interface::{Dimension, OutputTopology, RegisterClass};
+use umbrage_interface::{Dimension, NodeFlags, OutputTopology, RegisterClass};
 
 use super::{FunctionId, Numeric, Scalar, Shape, Varying};
 
@@ -143,7 +143,13 @@ pub enum ObjectKind {
     AccelerationStructure,
     /// `RayQuery`, whose flags are the object's `count`. Each declaration makes a query, and a copy names the same one.
     RayQuery,
-    /// A type of sampler feedback, and the registers that it takes. It can be declared, but not used.
+    /// `FeedbackTexture2D` or its array, whose kind of feedback is the object's `count`.
+    Feedback(Dimension),
+    /// The input or an output of a work graph's node, or the records that it is about to send.
+    Node(NodeFlags),
+    /// A part of a state object, such as `TriangleHitGroup`.
+    Subobject(&'static str),
+    /// A type that can be declared but not used, and the registers that it takes.
     Unbuilt(&'static str, Option<RegisterClass>),
 }
 
@@ -496,7 +502,7 @@ impl ObjectKind {
             Self::Texture(_, access, _) | Self::Structured(access) | Self::Raw(access) => {
                 access != Access::Read
             }
-            _ => matches!(self, Self::Append | Self::Consume),
+            _ => matches!(self, Self::Append | Self::Consume | Self::Feedback(_)),
         }
     }
     fn spelling(self) -> String {
@@ -528,7 +534,11 @@ impl ObjectKind {
             Self::String => "string".into(),
             Self::AccelerationStructure => "RaytracingAccelerationStructure".into(),
             Self::Descriptor => "descriptor".into(),
-            Self::Effect(name) | Self::Unbuilt(name, _) => name.into(),
+            Self::Feedback(dimension) => format!("FeedbackTexture{}", TEXTURES[dimension as usize]),
+            Self::Node(flags) => {
+                NodeFlags::TYPES.iter().find(|row| row.1 == flags).map_or("", |row| row.0).into()
+            }
+            Self::Effect(name) | Self::Subobject(name) | Self::Unbuilt(name, _) => name.into(),
         }
     }
 }

@@ -27,6 +27,7 @@ pub(super) fn resource_kind(kind: ObjectKind) -> Option<ResourceKind> {
         ObjectKind::ConstantBuffer => ResourceKind::ConstantBuffer,
         ObjectKind::TextureBuffer => ResourceKind::TextureBuffer,
         ObjectKind::AccelerationStructure => ResourceKind::AccelerationStructure,
+        ObjectKind::Feedback(_) => ResourceKind::Feedback,
         _ => return None,
     })
 }
@@ -105,6 +106,10 @@ pub(super) fn resource_for(
         }
         ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
             resource.stride = Layout::Rows.size(types, element).next_multiple_of(ROW_BYTES)
+        }
+        ObjectKind::Feedback(dimension) => {
+            resource.dimension = dimension;
+            resource.flags.set(ResourceFlags::MIP_REGIONS, count != 0);
         }
         ObjectKind::Sampler(_) | ObjectKind::ComparisonSampler | ObjectKind::AccelerationStructure => {}
         _ => {

@@ -1,7 +1,7 @@
 //! The payloads, attributes and other records of one entry point.
 
 use umbrage_base::{Diagnostic, Name, Stage};
-use umbrage_interface::{Record, RecordKind};
+use umbrage_interface::{PayloadAccess, Record, RecordKind};
 
 use super::blocks::record_block;
 use crate::analysis::Reach;
@@ -33,9 +33,12 @@ impl Records {
             Stage::Library => {
                 let mut variables =
                     kinds.filter_map(|kind| Some(&module.variables[kind.deref()?.variable()?]));
-                let changing =
-                    variables.find(|it| it.storage == Storage::Static && it.is(Modifiers::WRITTEN));
-                let what = "a static variable that changes, in a function that a library exports";
+                let changing = variables.find(|it| {
+                    it.storage == Storage::GroupShared
+                        || it.storage == Storage::Static && it.is(Modifiers::WRITTEN)
+                });
+                let what =
+                    "a static or group-shared variable that changes, in a function that a library exports";
                 changing.map_or(Ok(None), |it| Err(Diagnostic::unsupported(it.span, what)))?
             }
             _ => None,
@@ -56,12 +59,16 @@ impl Records {
         let describe = |&(kind, ty, name): &(RecordKind, TypeId, Option<Name>)| {
             let qualified =
                 module.payload_access.iter().find(|known| Some(known.0) == module.types.struct_id(ty));
+            let base = module.types.base(ty).map(|_| PayloadAccess::all());
             Record {
                 kind,
                 name: name.map_or("", |name| &module.names[name]).into(),
                 size: Layout::Packed.size(&module.types, ty),
                 block: record_block(module, ty, kind >= RecordKind::InParameter),
-                access: qualified.map(|known| known.1.clone()).unwrap_or_default(),
+                access: qualified
+                    .into_iter()
+                    .flat_map(|known| base.iter().chain(&known.1).copied())
+                    .collect(),
             }
         };
         self.all.iter().map(describe).collect()

@@ -140,7 +140,7 @@ impl ReachedResources {
         let chosen = registers.iter().find(|register| register.letter == class.name().as_bytes()[0]);
         let space = chosen
             .or(registers.iter().find(|register| register.letter == 0))
-            .map_or(0, |register| register.space);
+            .map_or(self.options.default_space.unwrap_or(0), |register| register.space);
         let first = chosen.and_then(|register| register.index);
         let must_choose = |register: &Register| {
             let ClaimOwner::Variable(variable) = owner else { return false };
@@ -281,9 +281,8 @@ impl ReachedResources {
         if claim.is_chosen && (profile.model < Model::V5_1 || matches!(claim.owner, ClaimOwner::Buffer(_))) {
             resource.flags |= ResourceFlags::USER_PACKED;
         }
-        resource
-            .flags
-            .set(ResourceFlags::UNBOUND, profile.stage == umbrage_base::Stage::Library && !claim.is_chosen);
+        let is_linked = profile.stage == umbrage_base::Stage::Library && self.options.default_space.is_none();
+        resource.flags.set(ResourceFlags::UNBOUND, is_linked && !claim.is_chosen);
         let views = if profile.model >= Model::V5_0 {
             64
         } else {

@@ -38,7 +38,7 @@ impl Specialiser<'_> {
     }
 
     /// Evaluates each input of `call` to a vector or a handle.
-    fn arguments(&mut self, inputs: &[ExprId], call: ExprId) -> Result<ArgumentValues> {
+    pub(super) fn arguments(&mut self, inputs: &[ExprId], call: ExprId) -> Result<ArgumentValues> {
         let mut arguments = ArgumentValues::from_elem(Operand::NONE, inputs.len());
         for position in self.values.argument_order(inputs.len()) {
             let input = inputs[position];
@@ -70,6 +70,7 @@ impl Specialiser<'_> {
         }
         let types = match intrinsic {
             _ if intrinsic.is_of_pipelines() => return self.pipeline_intrinsic(intrinsic, arguments, id),
+            _ if intrinsic.is_of_nodes() => return self.node_intrinsic(intrinsic, arguments, id),
             _ if intrinsic.is_pure() => self.pure_intrinsic(intrinsic, arguments, id)?,
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
                 let early = self
@@ -119,9 +120,6 @@ impl Specialiser<'_> {
             }
             Barrier => return self.barrier_by_flags(inputs),
             ResourceHeap | SamplerHeap => return self.descriptor(intrinsic, inputs[0], id),
-            Unbuilt if let ExprKind::String(name) = self.module.exprs[inputs[0]].kind => {
-                return Err(self.values.unsupported(format_args!("`{}`", &self.module.names[name])));
-            }
             RawBufferLoad | RawBufferStore => return self.address_access(intrinsic, inputs, id),
             EvaluateAttributeAtSample
             | EvaluateAttributeCentroid

@@ -143,6 +143,7 @@ impl<'a> Specialiser<'a> {
     ) -> Result<LValue> {
         Ok(match (self.handle_at(object)?, kind) {
             (handle, ObjectKind::Texture(..)) => LValue::new(Root::Texel { handle, coordinates: index }, ty),
+            (handle, ObjectKind::Node(flags)) => self.node_record(flags, [handle, index], ty),
             (handle, _) => self.objects.element_place(handle, index, ty),
         })
     }

@@ -17,6 +17,7 @@ mod flow;
 mod loops;
 mod meshes;
 mod model_6;
+mod nodes;
 mod objects;
 mod place;
 mod ports;

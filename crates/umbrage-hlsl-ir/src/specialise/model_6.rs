@@ -1,6 +1,7 @@
 //! The built-ins of model 6 that do more than compute: barriers by flags, heaps, and accesses by offset or address.
 
 use umbrage_base::{Rule, codes};
+use umbrage_interface::{NodeFlags, NodeLaunch};
 use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Op, Operand};
 
 use super::Specialiser;
@@ -8,22 +9,30 @@ use super::objects::{is_non_uniform, push_status};
 use super::place::{LValue, Root};
 use crate::layout::{BufferUse, Layout};
 use crate::values::{Evaluate, OutputTypes, Result};
-use crate::{Expr, ExprId, Intrinsic, TypeId};
+use crate::{Expr, ExprId, Intrinsic, ObjectKind, TypeId};
 
 impl Specialiser<'_> {
     pub(super) fn barrier_by_flags(&mut self, inputs: &[ExprId]) -> Result {
         const UAV_MEMORY: u32 = 1;
+        const GROUP_SHARED_MEMORY: u32 = 2;
+        const NODE_INPUT_MEMORY: u32 = 4;
+        const NODE_OUTPUT_MEMORY: u32 = 8;
         const ALL_MEMORY: u32 = 15;
-        let is_view = self.module.types.is_object(self.module.exprs[inputs[0]].ty);
-        let memory =
-            if is_view { self.effect(inputs[0]).map(|()| UAV_MEMORY)? } else { self.flags(inputs[0])? };
-        let scope = self.flags(inputs[1])?;
-
-        let barrier = Barrier::of_flags(
-            if memory == ALL_MEMORY && !self.has_groups() { UAV_MEMORY } else { memory },
-            scope,
-            self.options.profile.stage,
-        );
+        let object = self.module.types.object(self.module.exprs[inputs[0]].ty);
+        let memory = match object.map(|object| self.effect(inputs[0]).map(|()| object.kind)).transpose()? {
+            Some(ObjectKind::Node(flags)) if flags.contains(NodeFlags::INPUT) => NODE_INPUT_MEMORY,
+            Some(ObjectKind::Node(_)) => NODE_OUTPUT_MEMORY,
+            Some(_) => UAV_MEMORY,
+            None => self.flags(inputs[0])?,
+        };
+        let is_alone = self
+            .entry
+            .interface
+            .node
+            .as_ref()
+            .map_or(!self.has_groups(), |it| it.launch == NodeLaunch::Thread);
+        let memory = if memory == ALL_MEMORY && is_alone { memory & !GROUP_SHARED_MEMORY } else { memory };
+        let barrier = Barrier::of_flags(memory, self.flags(inputs[1])?, self.options.profile.stage);
         if barrier.is_empty() { Ok(()) } else { self.barrier(barrier) }
     }
 

@@ -8,6 +8,7 @@ mod dxil;
 mod expression;
 mod leaves;
 mod locations;
+mod nodes;
 mod packing;
 mod pipelines;
 mod semantics;
@@ -20,6 +21,7 @@ use umbrage_vsir::{Builtin, Role};
 
 pub(crate) use self::expression::expression_entry;
 use self::leaves::{Leaf, Leaves};
+pub(crate) use self::nodes::lay_out_node;
 use self::semantics::SignatureKind;
 pub(crate) use self::state::{keep_used_streams, pass_control_points_through};
 use crate::{
@@ -126,8 +128,16 @@ pub(crate) fn separate_varyings(
         first_variable: VariableId(module.variables.len() as u32),
     };
     let leaves = Leaves::with_capacity(16);
-    let mut pass =
-        Separate { module, options, function, entry, leaves, role: Role::Main, output_patch: None };
+    let mut pass = Separate {
+        module,
+        options,
+        function,
+        entry,
+        leaves,
+        role: Role::Main,
+        output_patch: None,
+        node_outputs: 0,
+    };
     if options.profile.stage == Stage::Hull {
         pass.hull_phases(function)?;
     } else if options.profile.stage.traces_rays() || options.profile.stage == Stage::Library {
@@ -137,6 +147,12 @@ pub(crate) fn separate_varyings(
     }
     let Separate { module, entry, leaves, .. } = &mut pass;
     state::apply_attributes(module, function, options, &mut entry.interface)?;
+    let patch_function =
+        module.functions[function].attributes.as_ref().and_then(|it| it.patch_constant_function);
+    entry.interface.state.patch_constant_symbol =
+        patch_function.filter(|_| options.has_dxil_interface()).map(|function| {
+            crate::mangle::symbol(module, function, &module.names[module.functions[function].name])
+        });
     if let Some(model) = options.constant_registers() {
         packing::pack_by(model, leaves, entry, options)?;
     } else if options.has_dxil_interface() {
@@ -165,6 +181,8 @@ struct Separate<'a> {
     role: Role,
     /// The type of a hull shader's output control point.
     output_patch: Option<TypeId>,
+    /// Among a node's parameters so far.
+    node_outputs: u32,
 }
 
 impl Separate<'_> {
@@ -229,6 +247,7 @@ impl Separate<'_> {
         state::check_parameter(self.module, parameter, self.role, self.options)?;
         let variable = match object.map(|object| (object.kind, object.element)) {
             _ if let Some(purpose) = parameter.mesh => self.mesh_parameter(parameter, purpose)?,
+            Some((ObjectKind::Node(flags), _)) => return self.node_port(parameter, flags),
             Some((ObjectKind::Stream(topology), vertex)) => self.stream(parameter, topology, vertex)?,
             Some((ObjectKind::InputPatch | ObjectKind::OutputPatch, _)) => self.vertices(parameter)?,
             _ if parameter.primitive.is_some() => self.vertices(parameter)?,

@@ -233,9 +233,12 @@ pub(super) fn apply_attributes(
         |is_there: bool, attribute: &str| if is_there { Ok(()) } else { Err(missing(span, attribute)) };
     match options.profile.stage {
         stage if stage.has_groups() => {
-            need(declared.thread_group != [0; 3], "numthreads")?;
-            check_thread_group(declared.thread_group, options.profile, span)?;
-            (state.thread_group, state.wave_size) = (declared.thread_group, declared.wave_size);
+            // Whether a node needs the attribute depends on its launch.
+            let is_single = stage == Stage::Node && declared.thread_group == [0; 3];
+            state.thread_group = if is_single { [1; 3] } else { declared.thread_group };
+            need(state.thread_group != [0; 3], "numthreads")?;
+            check_thread_group(state.thread_group, options.profile, span)?;
+            (state.wave_size, state.wave_size_range) = (declared.wave_size, declared.wave_size_range);
             state.thread_group_constants = declared.thread_group_constants;
             if stage == Stage::Mesh {
                 need(declared.mesh_topology.is_some(), "outputtopology")?;

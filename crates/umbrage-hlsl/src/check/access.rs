@@ -191,6 +191,11 @@ impl TypeChecker<'_> {
         if let Some(call) = self.overloaded("[]", base, &[index], span) {
             return call;
         }
+        if let Some(ObjectKind::Node(flags)) = self.module.types.object(self.ty(base)).map(|it| it.kind)
+            && let Some(element) = self.node_element(base, flags, index, span)
+        {
+            return element;
+        }
         let mut ty = self.ty(base);
         let mut base = base;
         if let Some(numeric) = ty.numeric().filter(|numeric| numeric.scalar.is_literal()) {

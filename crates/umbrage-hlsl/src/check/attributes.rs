@@ -6,7 +6,7 @@ use umbrage_hlsl_ir::{
     EntryAttributes, ExprId, ExprKind, FunctionId, Hint, Literal, Numeric, Scalar, Shape, Storage, Varying,
     VulkanAttributes,
 };
-use umbrage_interface::{Domain, MeshTopology, Partitioning, TessellatorOutput};
+use umbrage_interface::{Domain, MeshTopology, Partitioning, StageState, TessellatorOutput};
 
 use super::TypeChecker;
 use crate::ast::{self, Attribute, StmtKind};
@@ -25,12 +25,16 @@ impl TypeChecker<'_> {
 
     pub(super) fn constant_string(&mut self, written: ast::ExprId) -> Option<String> {
         let expr = self.expr(written);
-        let ExprKind::String(text) = self.module.exprs[expr].kind else { return None };
+        let named = self.module.loaded_variable(expr).and_then(|it| self.module.variables[it].initialiser);
+        let ExprKind::String(text) = self.module.exprs[self.module.without_cast(named.unwrap_or(expr))].kind
+        else {
+            return None;
+        };
         Some(self.text(text).to_owned())
     }
 
     /// An argument that must be a whole number. One of another type only makes the attribute unknown.
-    fn count(&mut self, written: ast::ExprId) -> Option<u32> {
+    pub(super) fn count(&mut self, written: ast::ExprId) -> Option<u32> {
         let expr = self.expr(written);
         self.count_of(expr)
     }
@@ -137,6 +141,8 @@ impl TypeChecker<'_> {
         for &attribute in &self.ast[attributes] {
             if self.is_vulkan_attribute(attribute) {
                 entry.state.fragment_tests.extend(self.fragment_test_mode(attribute));
+            } else if stage == Some(Stage::Node) && self.attribute_name(attribute).starts_with("node") {
+                continue;
             } else if self.entry_attribute(attribute, stage == Some(Stage::Mesh), &mut entry).is_none() {
                 self.ignore(attribute);
             }
@@ -204,7 +210,7 @@ impl TypeChecker<'_> {
                 });
             }
             ("wavesize", sizes @ [_, ..]) if sizes.len() <= 3 && self.options.has(Rule::Model6BuiltIns) => {
-                entry.state.wave_size = Some(self.wave_size(attribute)?)
+                self.wave_size(attribute, state)?
             }
             ("waveopsincludehelperlanes", []) if self.options.has(Rule::Model6BuiltIns) => {
                 self.require_model_6(Model::V6_7, "`WaveOpsIncludeHelperLanes`", attribute.word.span);
@@ -227,8 +233,8 @@ impl TypeChecker<'_> {
         Some(())
     }
 
-    /// The size that `WaveSize` prefers. It gives one, or the least and the most, or those and the one preferred.
-    fn wave_size(&mut self, attribute: Attribute) -> Option<u32> {
+    /// `WaveSize` gives one size, or the least and the most, or those and the one preferred.
+    fn wave_size(&mut self, attribute: Attribute, state: &mut StageState) -> Option<()> {
         let sizes: Vec<_> =
             self.ast[attribute.arguments].iter().map(|&it| self.count(it)).collect::<Option<_>>()?;
         let (span, least, most) = (attribute.word.span, sizes[0], *sizes.get(1).unwrap_or(&sizes[0]));
@@ -241,10 +247,12 @@ impl TypeChecker<'_> {
             let message = "a wave size is a power of two from 4 to 128, within the range that is given";
             self.error(codes::BAD_ATTRIBUTE_VALUE, span, message);
         }
-        Some(*sizes.get(2).unwrap_or(&least))
+        state.wave_size = Some(*sizes.get(2).unwrap_or(&least));
+        state.wave_size_range = (least != most).then(|| [least, most, *sizes.get(2).unwrap_or(&0)]);
+        Some(())
     }
 
-    fn require_model_6(&mut self, model: Model, what: &str, span: Span) {
+    pub(super) fn require_model_6(&mut self, model: Model, what: &str, span: Span) {
         let error = self.options.profile.and_then(|profile| profile.lacks(model, what, span));
         error.into_iter().for_each(|error| self.report(error));
     }

@@ -178,10 +178,12 @@ impl TypeChecker<'_> {
         Some(result.id())
     }
 
-    /// `Barrier` takes a UAV in place of its flags of memory.
+    /// `Barrier` takes a UAV or a node's records in place of its flags of memory.
     fn bind_fenced_view(&mut self, operands: &mut [ExprId]) -> bool {
         let [view, scope] = operands else { return false };
-        let is_view = self.module.types.object(self.ty(*view)).is_some_and(|object| object.kind.is_view());
+        let is_view = self.module.types.object(self.ty(*view)).is_some_and(|object| {
+            object.kind.is_view() || matches!(object.kind, ObjectKind::Node(flags) if flags.has_records())
+        });
         if is_view {
             *scope = self.convert(*scope, TypeId::UINT);
         }

@@ -23,7 +23,13 @@ impl TypeChecker<'_> {
         };
         if let Some(stage) = stage {
             let name = self.scopes.qualify(self.module.functions[function].name, &mut self.module.names);
-            self.module.exports.push(LibraryEntry { function, stage, name: self.text(name).to_owned() });
+            let node = (stage == Stage::Node).then(|| self.node(function, written));
+            self.module.exports.push(LibraryEntry {
+                function,
+                stage,
+                node,
+                name: self.text(name).to_owned(),
+            });
         }
     }
 
@@ -34,12 +40,6 @@ impl TypeChecker<'_> {
             return None;
         };
         let chosen = self.choice(name, &Vec::from_iter(stages.iter().map(|stage| stage.long_name())))?;
-        if chosen == Stage::Node.long_name() {
-            self.report(umbrage_base::Diagnostic::unsupported(
-                attribute.word.span,
-                "a node of a work graph in HLSL",
-            ));
-        }
         stages.into_iter().find(|stage| stage.long_name() == chosen)
     }
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use umbrage_base::{Language, Rule};
-use umbrage_hlsl_ir::{Access, Method, Numeric, Object, ObjectKind, Scalar, TypeId};
+use umbrage_hlsl_ir::{Access, Method, Normalisation, Numeric, Object, ObjectKind, Scalar, TypeId};
 use umbrage_interface::Dimension;
 
 use super::intrinsics::{BuiltInSignature, Scalars, Shapes, TypePattern, VOID, floats, ints, uints};
@@ -88,31 +88,45 @@ impl MethodForms {
 
     /// Adds a method's forms and gives the last, unless the object lacks the method.
     pub(super) fn find(&mut self, object: Object, method: Method) -> Option<&mut MethodForm> {
-        use {Method::*, ObjectKind as TokenKind};
+        use {Method::*, ObjectKind as Kind};
         if method.since().is_some() && !self.language.has(Rule::Model6BuiltIns) {
             return None;
         }
         let element = TypePattern::Element(object.element);
         Some(match (object.kind, method) {
-            (TokenKind::Texture(Dimension::None, ..), _) => return None,
-            (TokenKind::Texture(dimension, access, _), _) => {
+            (Kind::Texture(Dimension::None, ..), _) => return None,
+            (Kind::Texture(dimension, access, _), _) => {
                 self.texture(dimension, access, object.element, method)?
             }
-            (TokenKind::Raw(access), _) => self.raw(access, method)?,
-            (TokenKind::Structured(_), Load) => {
+            (Kind::Feedback(dimension), _) => self.feedback(dimension, method)?,
+            (Kind::Raw(access), _) => self.raw(access, method)?,
+            (Kind::Structured(_), Load) => {
                 self.add(&[TypePattern::Is(TypeId::INT)], element).optional(&[OUT_UINT])
             }
-            (TokenKind::Structured(_) | TokenKind::Append | TokenKind::Consume, GetDimensions) => {
+            (Kind::Structured(_) | Kind::Append | Kind::Consume, GetDimensions) => {
                 self.add(&[TypePattern::OutInteger; 2], VOID)
             }
-            (TokenKind::Structured(access), IncrementCounter | DecrementCounter)
-                if access != Access::Read =>
-            {
+            (Kind::Structured(access), IncrementCounter | DecrementCounter) if access != Access::Read => {
                 self.add(&[], uints(1))
             }
-            (TokenKind::Append | TokenKind::Stream(_), Append) => self.add(&[element], VOID),
-            (TokenKind::Consume, Consume) => self.add(&[], element),
-            (TokenKind::Stream(_), RestartStrip) => self.add(&[], VOID),
+            (Kind::Append | Kind::Stream(_), Append) => self.add(&[element], VOID),
+            (Kind::Consume, Consume) => self.add(&[], element),
+            (Kind::Stream(_), RestartStrip) => self.add(&[], VOID),
+            _ => return None,
+        })
+    }
+
+    fn feedback(&mut self, dimension: Dimension, method: Method) -> Option<&mut MethodForm> {
+        let texture = ObjectKind::Texture(dimension, Access::Read, Normalisation::None);
+        let [texture, sampler] = [texture, ObjectKind::Sampler(Dimension::None)].map(TypePattern::Object);
+        let (sample, single) = ([texture, sampler, floats(dimension.coordinates() as u8)], [floats(1)]);
+        Some(match method {
+            Method::WriteSamplerFeedback => self.add(&sample, VOID).optional(&single),
+            Method::WriteSamplerFeedbackBias => self.add(&sample, VOID).with(&single).optional(&single),
+            Method::WriteSamplerFeedbackGrad => {
+                self.add(&sample, VOID).with(&[floats(2); 2]).optional(&single)
+            }
+            Method::WriteSamplerFeedbackLevel => self.add(&sample, VOID).with(&single),
             _ => return None,
         })
     }

@@ -1,6 +1,6 @@
-//! The built-ins of ray tracing, mesh shaders and sampler feedback.
+//! The built-ins of ray tracing and mesh shaders, and the types that model 6 adds.
 
-use umbrage_base::{Rule, Span, codes};
+use umbrage_base::{Rule, codes};
 use umbrage_hlsl_ir::vsir::{self, RayFlags, RayProperty};
 use umbrage_hlsl_ir::{
     ExprId, ExprKind, Intrinsic, Literal, Numeric, Object, ObjectKind, Scalar, Type, TypeId,
@@ -34,6 +34,7 @@ const CALLS: &[(Intrinsic, &[Parameter], TypeId)] = {
         (IgnoreHit, &[], TypeId::VOID),
         (AcceptHitAndEndSearch, &[], TypeId::VOID),
         (DispatchMesh, &[Uint, Uint, Uint, Record], TypeId::VOID),
+        (GetRemainingRecursionLevels, &[], TypeId::UINT),
         (SetMeshOutputCounts, &[Uint, Uint], TypeId::VOID),
         (TraceRayInline, &[Scene, Uint, Uint, Ray], TypeId::VOID),
         (Proceed, &[], TypeId::BOOL),
@@ -75,14 +76,6 @@ const PROPERTIES: &[(RayProperty, [&str; 3])] = {
     ]
 };
 
-const FEEDBACK_METHODS: [&str; 5] = [
-    "WriteSamplerFeedback",
-    "WriteSamplerFeedbackBias",
-    "WriteSamplerFeedbackGrad",
-    "WriteSamplerFeedbackLevel",
-    "GetDimensions",
-];
-
 /// The property that a name asks for, how it is read, and its type.
 fn property_named(name: &str, is_method: bool) -> Option<(RayProperty, Intrinsic, TypeId)> {
     let (column, read, rest) = match (name.strip_prefix("Candidate"), name.strip_prefix("Committed")) {
@@ -111,6 +104,13 @@ impl TypeChecker<'_> {
                 let (range, codes) = (0..=RayFlags::all().bits().into(), [codes::BAD_TEMPLATE; 2]);
                 (ObjectKind::RayQuery, self.bounded(flags, range, codes, "a query's flags").unwrap_or(0))
             }
+            Model6Type::Template(kind @ ObjectKind::Feedback(_)) if let [feedback] = *arguments => (
+                kind,
+                self.bounded(feedback, 0..=1, [codes::BAD_TEMPLATE; 2], "the kind of feedback").unwrap_or(0),
+            ),
+            Model6Type::Template(kind @ ObjectKind::Node(_)) => {
+                return Some(self.node_type(word, kind, arguments));
+            }
             Model6Type::Object(kind) | Model6Type::Template(kind) => (kind, 0),
         };
         Some(self.module.types.intern(Type::Object(Object { kind, element: TypeId::VOID, count })))
@@ -127,9 +127,7 @@ impl TypeChecker<'_> {
         let prefix = match object.map(|object| Some(self.module.types.object(self.ty(object))?.kind)) {
             None if self.options.has(Rule::Model6BuiltIns) => "",
             Some(Some(ObjectKind::RayQuery)) => "RayQuery::",
-            Some(Some(ObjectKind::Unbuilt(class, _))) if FEEDBACK_METHODS.contains(&name) => {
-                return Some(self.unbuilt(&format!("{class}::{name}"), span));
-            }
+            Some(Some(ObjectKind::Node(flags))) => return self.node_method(object?, flags, word, operands),
             _ => return None,
         };
         let (property, (intrinsic, parameters, result)) = match property_named(name, object.is_some()) {
@@ -170,13 +168,5 @@ impl TypeChecker<'_> {
             Parameter::Payload => return self.output_argument(operand, codes::READ_ONLY),
         };
         self.convert(operand, wanted)
-    }
-
-    /// A header may make this call. It is refused by name only if the entry point runs it.
-    fn unbuilt(&mut self, name: &str, span: Span) -> ExprId {
-        let (name, string) = (self.intern_name(name), self.string_type());
-        let name = self.add(ExprKind::String(name), string, span);
-        let operands = self.module.expr_lists.add([name]);
-        self.add(ExprKind::Intrinsic(Intrinsic::Unbuilt, operands), TypeId::VOID, span)
     }
 }

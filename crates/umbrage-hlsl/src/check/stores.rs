@@ -6,6 +6,7 @@ use umbrage_hlsl_ir::{
     Access, Deref, DerefRoot, ExprId, ExprKind, Modifiers, Numeric, ObjectKind, Selector, Storage, Swizzle,
     TypeId, VariableId,
 };
+use umbrage_interface::NodeFlags;
 
 use super::TypeChecker;
 
@@ -132,7 +133,12 @@ impl TypeChecker<'_> {
                     Some(ObjectKind::Texture(_, Access::Read, _) | ObjectKind::Structured(Access::Read)) => {
                         return refuse("this resource is read-only; the `RW` types can be stored to");
                     }
-                    Some(ObjectKind::Texture(..) | ObjectKind::Structured(_)) => return Ok(None),
+                    Some(ObjectKind::Node(flags)) if !flags.contains(NodeFlags::READ_WRITE) => {
+                        return refuse("these records are read-only; the `RW` types can be stored to");
+                    }
+                    Some(ObjectKind::Texture(..) | ObjectKind::Structured(_) | ObjectKind::Node(_)) => {
+                        return Ok(None);
+                    }
                     _ => {}
                 },
                 Selector::Cast if !self.rules().keeps_components(outer, step.ty) => {

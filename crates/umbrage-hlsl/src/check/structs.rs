@@ -21,6 +21,8 @@ pub(super) struct StructFacts {
     pub(super) origin: Option<(TemplateId, Arguments)>,
     /// At any depth.
     pub(super) has_bit_fields: bool,
+    /// It has the attribute `NodeTrackRWInputSharing`.
+    pub(super) tracks_sharing: bool,
     /// An error has left some of its fields unknown.
     pub(super) is_faulty: bool,
     /// An error has left a base or the name of a member unknown, so any name may be a member.
@@ -56,6 +58,7 @@ impl TypeChecker<'_> {
             members,
             origin: None,
             has_bit_fields: false,
+            tracks_sharing: false,
             is_faulty: false,
             has_unknown_members: false,
         })
@@ -109,6 +112,7 @@ impl TypeChecker<'_> {
         let (scope, outer, first_new_type) =
             (self.structs[id].scope, self.scopes.current(), self.module.types.next_id());
         self.structs[id].members = Members::Open;
+        self.struct_attributes(id, self.ast[written].attributes);
         let mut has_unknown_base = false;
         for &base in &self.ast[bases] {
             let base_type = self.resolve_type(base).ty;
@@ -324,6 +328,7 @@ impl TypeChecker<'_> {
             ty = unit_type(ty);
         }
         self.pack_offset(declarator.locations, None);
+        self.payload_access(owner, declarator.locations);
         let mut varying = self.varying(
             base.modifiers,
             declarator.locations,

@@ -66,7 +66,7 @@ impl TypeChecker<'_> {
         }
     }
 
-    fn type_argument(&mut self, written: ast::ExprId) -> QualifiedType {
+    pub(super) fn type_argument(&mut self, written: ast::ExprId) -> QualifiedType {
         let ast::Expr { kind, span } = self.ast[written];
         let ty = match kind {
             ast::ExprKind::Type(ty) => return self.resolve_type(ty),

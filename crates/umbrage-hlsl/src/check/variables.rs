@@ -55,6 +55,12 @@ impl TypeChecker<'_> {
                 }
                 DeclarationSite::Instance => self.static_of_instance(base, declarator, None),
                 DeclarationSite::Member(_) => self.global(base, declarator, site, None),
+                DeclarationSite::Global(_)
+                    if let Some(ir::ObjectKind::Subobject(kind)) =
+                        self.module.types.object(base.ty).map(|it| it.kind) =>
+                {
+                    self.subobject(kind, declarator)
+                }
                 DeclarationSite::Global(_) => self.global(base, declarator, site, vulkan.as_ref()),
                 DeclarationSite::Annotation => self.annotation(base, declarator),
             }
@@ -295,7 +301,13 @@ impl TypeChecker<'_> {
         if !base.modifiers.contains(Modifiers::OUT) {
             base.modifiers |= Modifiers::IN;
         }
-        let attributes = self.vulkan_attributes(declaration.attributes).varying;
+        let is_of_node =
+            self.module.types.object(ty).is_some_and(|it| matches!(it.kind, ir::ObjectKind::Node(_)));
+        let attributes = if is_of_node {
+            Default::default()
+        } else {
+            self.vulkan_attributes(declaration.attributes).varying
+        };
         let variable = Variable {
             initialiser,
             varying: self.function_varying(base.modifiers, declarator.locations, attributes),

@@ -3,9 +3,9 @@
 use smallvec::SmallVec;
 use spirv::{Op as Spv, StorageClass};
 use umbrage_interface::BaseType;
+use umbrage_vsir::analysis::paths::{Address, Container, Leaf, NoPath, PathIndex};
 use umbrage_vsir::{Inst, Op, Operand, Scalar, lanes_of};
 
-use super::paths::{Address, Container, Leaf, NoPath, PathIndex};
 use crate::emitter::SpirvEmitter;
 use crate::handles::ResourceAccess;
 use crate::module::SpirvScalar::{Half, Uint};

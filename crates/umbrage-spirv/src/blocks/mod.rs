@@ -4,7 +4,6 @@
 //! that. A buffer whose layout Vulkan does not allow stays raw words, and so does an access that has no path.
 
 mod access;
-mod paths;
 mod rules;
 
 use std::sync::Arc;

@@ -4,6 +4,7 @@ mod float_ranges;
 mod indexable;
 mod live_lanes;
 mod live_out;
+pub mod paths;
 mod ranges;
 mod trip_counts;
 mod uses;

@@ -181,6 +181,29 @@ const GROUP_OUTPUTS = 1 << 6;
 }
 
 impl Barrier {
+    /// The waits that only a node has.
+    pub const RECORDS: Self = Self::GROUP_INPUTS.union(Self::DEVICE_INPUTS).union(Self::GROUP_OUTPUTS);
+
+    /// Whether only a thread that is in a group can wait for it.
+    pub fn needs_group(self) -> bool {
+        self.intersects(Self::THREADS | Self::SHARED_MEMORY)
+            || !self.is_empty() && !self.intersects(Self::DEVICE_VIEWS | Self::DEVICE_INPUTS)
+    }
+
+    /// The opposite of [`of_flags`](Self::of_flags).
+    pub fn flags(self) -> [u32; 2] {
+        let is_of_device = self.intersects(Self::DEVICE_VIEWS | Self::DEVICE_INPUTS);
+        let memories = [
+            Self::GROUP_VIEWS | Self::DEVICE_VIEWS,
+            Self::SHARED_MEMORY,
+            Self::GROUP_INPUTS | Self::DEVICE_INPUTS,
+            Self::GROUP_OUTPUTS,
+        ];
+        let memory =
+            memories.into_iter().rfold(0, |flags, memory| flags << 1 | u32::from(self.intersects(memory)));
+        [memory, u32::from(self.contains(Self::THREADS)) | if is_of_device { 4 } else { 2 }]
+    }
+
     /// The barrier that model 6.8 spells with a `MEMORY_TYPE_FLAG` and a `BARRIER_SEMANTIC_FLAG`.
     pub fn of_flags(memory: u32, semantics: u32, stage: umbrage_base::Stage) -> Self {
         let [views, shared] = [1, 2].map(|flag| memory & flag != 0);

@@ -136,6 +136,7 @@ declarations! {
         tessellator_output: state.tessellator_output,
         max_factor: state.max_tessellation_factor,
         wave_size: state.wave_size,
+        wave_size_range: state.wave_size_range,
     }
     Resource {
         dimension: dimension,

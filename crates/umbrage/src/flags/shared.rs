@@ -92,7 +92,7 @@ pub(super) const VULKAN_FLAGS: &[Flag] = &[
     (&["fspv-max-id"], Value("ID", |_, _| {}), "no effect"),
     (&["fspv-reduce-load-size", "fspv-fix-func-call-arguments", "fspv-use-emulated-heap"], NoEffect, "no effect"),
     (&["fvk-auto-shift-bindings"], Switch(|a| a.options.spirv.placement.shifts_all = true), "shift resources with no register too"),
-    (&["auto-binding-space"], Checked("SET", default_set), "the set of a resource that chooses none"),
+    (&["auto-binding-space"], Checked("SET", default_set), "the space or the set of a resource that chooses none"),
     (&["fvk-bind-register", "vkbr"], Several("REGISTER SPACE BINDING SET", bind_register), "place a register, such as t0; then all need this"),
     (&["fvk-bind-globals"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.globals, it)), "place $Globals"),
     (&["fvk-bind-resource-heap"], Several("BINDING SET", |a, it| place(&mut a.options.spirv.placement.heaps[0], it)), "place ResourceDescriptorHeap"),
@@ -170,7 +170,9 @@ fn whole_number(text: &str) -> Result<u32, String> {
 }
 
 fn default_set(arguments: &mut Arguments<'_>, text: &str) -> Outcome {
-    arguments.options.spirv.placement.default_set = whole_number(text)?;
+    let space = whole_number(text)?;
+    (arguments.options.spirv.placement.default_set, arguments.options.dxil.default_space) =
+        (space, Some(space));
     Ok(())
 }
 

@@ -21,7 +21,7 @@ impl ModuleEncoder<'_> {
 
     pub(super) fn body(&self, writer: &mut BitWriter, built: &BuiltBody) {
         writer.record(1, &[built.body.blocks() as u32]);
-        let (mut next, mut fields) = (self.numbers.len() as u32, Vec::with_capacity(32));
+        let (mut next, mut fields) = (self.numbers.len() as u32 + built.parameters, Vec::with_capacity(32));
         let mut location = None;
         for (position, instruction) in built.body.instructions.iter().enumerate() {
             fields.clear();
@@ -73,7 +73,9 @@ impl ModuleEncoder<'_> {
             (LlvmOpcode::Store, _) => plain(&[code, 0], 44),
             (LlvmOpcode::Atomic, _) => plain(&[code, 0, ORDERING[0], ORDERING[1]], 38),
             (LlvmOpcode::CompareExchange, _) => plain(&[0, ORDERING[0], ORDERING[1], ORDERING[0], 0], 46),
-            (LlvmOpcode::Return, _) => 10,
+            (LlvmOpcode::Return, _) => plain(&[], 10),
+            (LlvmOpcode::ExtractLane, _) => plain(&[], 6),
+            (LlvmOpcode::InsertLane, _) => plain(&[], 7),
             (LlvmOpcode::Select, [condition, first, second]) => {
                 fields.extend([first, second, condition].map(relative));
                 29

@@ -119,7 +119,17 @@ impl ModuleEncoder<'_> {
             let flags = is_constant | HAS_TYPE | global.space << 2;
             let initialiser = global.initialiser.map_or(0, |value| self.number(value) + 1);
             let alignment = if module.types[global.ty].has_wide { 4 } else { 3 };
-            writer.record(7, &[global.ty, flags, initialiser, INTERNAL * is_constant, alignment, 0]);
+            writer.record(
+                7,
+                &[
+                    global.ty,
+                    flags,
+                    initialiser,
+                    if initialiser == 0 { 0 } else { INTERNAL * is_constant },
+                    alignment,
+                    0,
+                ],
+            );
         }
         for &(function, attributes) in &module.functions {
             let LlvmValue { ty, form } = module.values[function as usize];
@@ -140,6 +150,18 @@ impl ModuleEncoder<'_> {
                     writer.record(4, &[rotated((bits << (64 - width)) as i64 >> (64 - width))]);
                 }
                 (ValueForm::Bits(bits), _) => writer.record(6, &[bits]),
+                (ValueForm::Cast(from), _) => {
+                    let (code, source) = (super::CastCode::Bitcast as u32, module.values[from as usize].ty);
+                    writer.record(11, &[code, source, self.number(from)]);
+                }
+                (ValueForm::Element(array, operands), _) => {
+                    let typed = |&value: &u64| [module.values[value as usize].ty, self.number(value as u32)];
+                    writer.record_of(
+                        20,
+                        &[array],
+                        &Vec::from_iter(operands.of(&module.words).iter().flat_map(typed)),
+                    );
+                }
                 (ValueForm::Data(bits), _) => writer.record(22, bits.of(&module.words)),
                 (ValueForm::Aggregate(members), _) => {
                     let members = members.of(&module.words).iter().map(|&member| self.number(member as u32));

@@ -104,7 +104,7 @@ impl CodeWriter<'_, '_> {
                 read(self, 0)
             }
             Spelling::Binary(code) => {
-                self.shader.features.set(Feature::DoubleExtensions, has_doubles && inst.op == Op::FDiv);
+                self.usage.features.set(Feature::DoubleExtensions, has_doubles && inst.op == Op::FDiv);
                 let sides = [read(self, 0), read(self, 1)];
                 self.binary(code, ty, sides)
             }
@@ -114,13 +114,13 @@ impl CodeWriter<'_, '_> {
             }
             Spelling::Divide(code) => match [read(self, 0), read(self, 1)] {
                 // The validator refuses a division by a constant 0.
-                [_, divisor] if self.shader.module.bits_of(divisor) == Some(0) => self.constant(ty, u64::MAX),
+                [_, divisor] if self.module.bits_of(divisor) == Some(0) => self.constant(ty, u64::MAX),
                 sides => self.binary(code, ty, sides),
             },
             Spelling::Compare(predicate) => self.comparison(predicate, [operands[0], operands[1]], lane),
             Spelling::Cast(code) => {
                 let is_between_floats = matches!(code, CastCode::FloatExtend | CastCode::FloatTruncate);
-                self.shader.features.set(Feature::DoubleExtensions, has_doubles && !is_between_floats);
+                self.usage.features.set(Feature::DoubleExtensions, has_doubles && !is_between_floats);
                 let value = read(self, 0);
                 self.cast(code, value, ty)
             }
@@ -187,7 +187,7 @@ impl CodeWriter<'_, '_> {
                 self.cast(CastCode::SignExtend, condition, ty)
             }
             Op::Rcp => {
-                self.shader.features.set(Feature::DoubleExtensions, ty == F64);
+                self.usage.features.set(Feature::DoubleExtensions, ty == F64);
                 let scalar = if ty == F16 { Scalar::Half } else { first.scalar };
                 let sides = [self.constant(ty, eval::real(scalar, 1.0)), self.lane_as(first, lane, ty)];
                 self.binary(BinaryCode::SignedDivide, ty, sides)

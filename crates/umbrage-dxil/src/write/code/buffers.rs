@@ -5,41 +5,80 @@ use umbrage_interface::{Precision, Resource, ResourceFlags, ResourceKind};
 use umbrage_vsir::{AtomicOp, Flags, Inst, Op, Operand, lanes_of, ops};
 
 use super::CodeWriter;
-use super::calls::UNDEFINED;
+use super::calls::{Overload, UNDEFINED};
+use super::memory::alignment;
 use super::values::{Number, full_type, type_at};
 use crate::bitcode::LlvmScalar::{self, *};
-use crate::bitcode::LlvmValueId;
+use crate::bitcode::{Attachment, LlvmOpcode, LlvmTypeId, LlvmValueId};
 use crate::opcodes::DxilOpcode;
 use crate::write::features::Feature;
+use crate::write::resources::ResourceRecord;
 
 impl<'a> CodeWriter<'_, 'a> {
     pub(super) fn create_handle(&mut self, inst: &Inst) -> Number {
-        let (record, index) =
-            (self.shader.resources.records[inst.target as usize], self.function.operand(inst, 0));
+        let (record, index) = (self.resources.records[inst.target as usize], self.function.operand(inst, 0));
         let is_non_uniform =
             self.boolean(inst.flags.contains(Flags::NON_UNIFORM) && index.value.inst().is_some());
         let resource = record.resource;
-        let register = self.sum(index, resource.register);
-        let handle = if resource.flags.contains(ResourceFlags::HEAP) {
+        self.usage.resources.insert(inst.target as usize);
+        let handle = if let Some(global) = record.global {
+            let handle = self.load_handle(inst, record, global);
+            if self.model() < Model::V6_6 {
+                return Number::new(handle, I32);
+            }
+            handle
+        } else if resource.flags.contains(ResourceFlags::HEAP) {
             let of_samplers = resource.kind == ResourceKind::Sampler;
-            self.shader
+            self.usage
                 .features
                 .set(if of_samplers { Feature::SamplerHeap } else { Feature::ResourceHeap }, true);
-            let arguments = [register, self.boolean(of_samplers), is_non_uniform];
+            let arguments = [self.sum(index, resource.register), self.boolean(of_samplers), is_non_uniform];
             self.call(DxilOpcode::CreateHandleFromHeap, I32, &arguments)
         } else if self.model() >= Model::V6_6 {
-            let [first, last, space] =
-                [resource.register, record.last_register(), resource.space].map(|it| self.int(it));
+            let [space, first, last] = record.range().map(|it| self.int(it));
             let class = self.byte(record.class as u8);
-            let arguments = [self.record(b'B', &[first, last, space, class]), register, is_non_uniform];
+            let arguments = [
+                self.record(b'B', &[first, last, space, class]),
+                self.sum(index, resource.register),
+                is_non_uniform,
+            ];
             self.call(DxilOpcode::CreateHandleFromBinding, I32, &arguments)
         } else {
-            let arguments = [self.byte(record.class as u8), self.int(record.id), register, is_non_uniform];
+            let arguments = [
+                self.byte(record.class as u8),
+                self.int(record.id),
+                self.sum(index, resource.register),
+                is_non_uniform,
+            ];
             return Number::new(self.call(DxilOpcode::CreateHandle, I32, &arguments), I32);
         };
         let properties = record.properties().map(|word| self.int(word));
         let arguments = [handle, self.record(b'p', &properties)];
         Number::new(self.call(DxilOpcode::AnnotateHandle, I32, &arguments), I32)
+    }
+
+    /// In a library, a resource is a global variable.
+    fn load_handle(
+        &mut self,
+        inst: &Inst,
+        record: ResourceRecord,
+        (mut address, element): (LlvmValueId, LlvmTypeId),
+    ) -> LlvmValueId {
+        if let Some(index) = self.function.operand(inst, 0).present() {
+            let array = record.whole_type(self.module, element);
+            let operands @ [.., index] = [array, address, self.int(0), self.lane(index, 0)];
+            // The validator takes an instruction with a constant index to be past the end of an unbounded array.
+            if self.module.bits_of(index).is_some() {
+                address = self.module.element_address(address, array, index);
+            } else {
+                address = self.body.value(LlvmOpcode::Element, 0, array, &operands);
+                if inst.flags.contains(Flags::NON_UNIFORM) {
+                    self.body.attach(Attachment::NonUniform, self.module.ints_node(&[1]));
+                }
+            }
+        }
+        let loaded = self.body.value(LlvmOpcode::Load, alignment(I32), element, &[address]);
+        self.call(DxilOpcode::CreateHandleForLib, Overload::Struct(element), &[loaded])
     }
 
     fn resource_number(&self, handle: Operand) -> usize {
@@ -140,10 +179,11 @@ impl<'a> CodeWriter<'_, 'a> {
             }
         };
         if ty == I64 {
+            self.usage.needs_model(6);
             let number = self.resource_number(function.operand(inst, 0));
-            self.shader.resources.records[number].has_64_bit_atomics = true;
-            self.shader.features.set(Feature::Atomic64OnTypedResource, is_typed);
-            self.shader
+            self.resources.records[number].has_64_bit_atomics = true;
+            self.usage.features.set(Feature::Atomic64OnTypedResource, is_typed);
+            self.usage
                 .features
                 .set(Feature::Atomic64OnHeapResource, resource.flags.contains(ResourceFlags::HEAP));
         }

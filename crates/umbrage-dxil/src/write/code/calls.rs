@@ -11,6 +11,20 @@ use crate::bitcode::{
 use crate::opcodes::{CallBehaviour, DxilOpcode, OperationClass};
 use crate::write::features::Feature;
 
+/// What chooses among the functions of one class of operations.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Overload {
+    Number(LlvmScalar),
+    /// A struct, or the address of one.
+    Struct(LlvmTypeId),
+}
+
+impl From<LlvmScalar> for Overload {
+    fn from(scalar: LlvmScalar) -> Self {
+        Self::Number(scalar)
+    }
+}
+
 /// Stands for an undefined argument of whatever type is needed.
 pub(super) const UNDEFINED: LlvmValueId = LlvmValueId::MAX;
 
@@ -26,11 +40,17 @@ struct Declared {
 /// What the code of a module has declared so far.
 #[derive(Default)]
 pub(in crate::write) struct Declarations {
-    by_opcode: FxHashMap<(DxilOpcode, LlvmScalar), (Declared, LlvmValueId)>,
-    by_class: FxHashMap<(&'static str, Option<LlvmScalar>), Declared>,
-    /// The globals of shared memory, and their types.
-    pub(super) shared: FxHashMap<u32, (LlvmValueId, LlvmTypeId)>,
+    /// Only those of the function at hand, whose usage has been noted.
+    by_opcode: FxHashMap<(DxilOpcode, Overload), (Declared, LlvmValueId)>,
+    by_class: FxHashMap<(&'static str, Option<Overload>), Declared>,
+    pub(super) shared_globals: u32,
     pub(super) break_condition: Option<(LlvmValueId, LlvmTypeId)>,
+}
+
+impl Declarations {
+    pub(super) fn start_function(&mut self) {
+        self.by_opcode.clear();
+    }
 }
 
 impl CodeWriter<'_, '_> {
@@ -38,11 +58,11 @@ impl CodeWriter<'_, '_> {
     pub(super) fn call(
         &mut self,
         opcode: DxilOpcode,
-        overload: LlvmScalar,
+        overload: impl Into<Overload>,
         arguments: &[LlvmValueId],
     ) -> LlvmValueId {
-        let (Declared { function, signature, number }, code) = self.declared(opcode, overload);
-        let module = &mut self.shader.module;
+        let (Declared { function, signature, number }, code) = self.declared(opcode, overload.into());
+        let module = &mut *self.module;
         let mut operands = SmallVec::<[LlvmValueId; 20]>::from_slice(&[function, code]);
         operands.extend_from_slice(arguments);
         operands.resize(module.types.list(signature).len(), UNDEFINED);
@@ -61,38 +81,39 @@ impl CodeWriter<'_, '_> {
         value
     }
 
-    fn declared(&mut self, opcode: DxilOpcode, overload: LlvmScalar) -> (Declared, LlvmValueId) {
-        let super::ModuleWriter { module, declarations, features, .. } = &mut *self.shader;
+    fn declared(&mut self, opcode: DxilOpcode, overload: Overload) -> (Declared, LlvmValueId) {
+        let Self { module, declarations, usage, .. } = self;
         *declarations.by_opcode.entry((opcode, overload)).or_insert_with(|| {
             let class = opcode.class();
             let overloaded = class.has_overloads().then_some(overload);
-            let is_native = features.has(Feature::NativeLowPrecision);
+            let is_native = usage.features.has(Feature::NativeLowPrecision);
             let declared = declarations.by_class.entry((class.name, overloaded));
             let declared = *declared.or_insert_with(|| declare(module, class, overloaded, is_native));
             class
                 .signature
                 .bytes()
                 .filter_map(|letter| number(letter, overload))
-                .for_each(|ty| features.note_type(ty));
-            features.note_operation(opcode);
+                .for_each(|ty| usage.features.note_type(ty));
+            usage.note_operation(opcode);
             (declared, module.int(opcode as u32))
         })
     }
 
     /// A constant of the struct that a letter of the table stands for.
     pub(super) fn record(&mut self, letter: u8, members: &[LlvmValueId]) -> LlvmValueId {
-        let ty = type_of(&mut self.shader.module, letter, I32, false);
-        self.shader.module.aggregate(ty, members)
+        let ty = type_of(&mut *self.module, letter, I32.into(), false);
+        self.module.aggregate(ty, members)
     }
 }
 
 fn declare(
     module: &mut ModuleBuilder,
     class: OperationClass,
-    overload: Option<LlvmScalar>,
+    overload: Option<Overload>,
     is_native: bool,
 ) -> Declared {
     const NO_DUPLICATE: u64 = 12;
+    const NO_RETURN: u64 = 17;
     const NO_UNWIND: u64 = 18;
     const READ_NONE: u64 = 20;
     const READ_ONLY: u64 = 21;
@@ -101,21 +122,26 @@ fn declare(
         CallBehaviour::Reads => &[NO_UNWIND, READ_ONLY],
         CallBehaviour::Effect => &[NO_UNWIND],
         CallBehaviour::Barrier => &[NO_DUPLICATE, NO_UNWIND],
+        CallBehaviour::Exit => &[NO_RETURN, NO_UNWIND],
     };
     // The colon stands where the opcode goes.
     let letters = class.signature.bytes().map(|letter| if letter == b':' { b'i' } else { letter });
     let types: SmallVec<[_; 20]> =
-        letters.map(|letter| type_of(module, letter, overload.unwrap_or(I32), is_native)).collect();
-    let (dot, suffix) = overload.map_or(("", ""), |overload| (".", overload.name()));
-    let (name, ty) = (["dx.op.", class.name, dot, suffix].concat(), module.function_type(&types));
+        letters.map(|letter| type_of(module, letter, overload.unwrap_or(I32.into()), is_native)).collect();
+    let (dot, suffix) = match overload {
+        None => ("", "".into()),
+        Some(Overload::Number(scalar)) => (".", scalar.name().into()),
+        Some(Overload::Struct(ty)) => (".", module.types.name(module.types.innermost(ty))),
+    };
+    let (name, ty) = (["dx.op.", class.name, dot, &suffix].concat(), module.function_type(&types));
     let function = module.function(name, ty, FunctionAttributes { known, named: Vec::new() }, None);
-    let number = number(class.signature.as_bytes()[0], overload.unwrap_or(I32));
+    let number = number(class.signature.as_bytes()[0], overload.unwrap_or(I32.into()));
     Declared { function, signature: module.types.signature(ty), number }
 }
 
-fn number(letter: u8, overload: LlvmScalar) -> Option<LlvmScalar> {
+fn number(letter: u8, overload: Overload) -> Option<LlvmScalar> {
     Some(match letter {
-        b'T' => overload,
+        b'T' if let Overload::Number(scalar) = overload => scalar,
         b'1' => I1,
         b'b' => I8,
         b's' => I16,
@@ -129,18 +155,22 @@ fn number(letter: u8, overload: LlvmScalar) -> Option<LlvmScalar> {
 }
 
 /// The type that a letter of [`OperationClass::signature`] stands for.
-fn type_of(module: &mut ModuleBuilder, letter: u8, overload: LlvmScalar, is_native: bool) -> LlvmTypeId {
+fn type_of(module: &mut ModuleBuilder, letter: u8, overload: Overload, is_native: bool) -> LlvmTypeId {
     if let Some(scalar) = number(letter, overload) {
         return module.scalar_type(scalar);
     }
-    let own = overload;
+    let own = match overload {
+        Overload::Number(scalar) => scalar,
+        Overload::Struct(ty) if letter == b'T' => return ty,
+        Overload::Struct(_) => I32,
+    };
     let (name, members): ([&str; 3], &[LlvmScalar]) = match letter {
         b'v' => return module.ty(TypeShape::Void),
-        b'h' => {
-            let byte = module.scalar_type(I8);
-            let pointer = module.ty(TypeShape::Pointer(byte, 0));
-            return module.named_struct("dx.types.Handle", &[pointer]);
-        }
+        b'h' => return handle_type(module, "dx.types.Handle"),
+        b'n' => return handle_type(module, "dx.types.NodeHandle"),
+        b'r' => return handle_type(module, "dx.types.NodeRecordHandle"),
+        b'N' => (["NodeInfo", "", ""], &[I32; 2]),
+        b'I' => (["NodeRecordInfo", "", ""], &[I32; 2]),
         b'R' => (["ResRet.", own.name(), ""], &[own, own, own, own, I32]),
         b'C' if is_native && own.bits() == 16 => (["CBufRet.", own.name(), ".8"], &[own; 8]),
         b'C' => (["CBufRet.", own.name(), ""], &[own; 4][..if own.bits() == 64 { 2 } else { 4 }]),
@@ -156,4 +186,10 @@ fn type_of(module: &mut ModuleBuilder, letter: u8, overload: LlvmScalar, is_nati
     };
     let members: SmallVec<[_; 8]> = members.iter().map(|&member| module.scalar_type(member)).collect();
     module.named_struct(&["dx.types.", name[0], name[1], name[2]].concat(), &members)
+}
+
+pub(in crate::write) fn handle_type(module: &mut ModuleBuilder, name: &str) -> LlvmTypeId {
+    let byte = module.scalar_type(I8);
+    let pointer = module.ty(TypeShape::Pointer(byte, 0));
+    module.named_struct(name, &[pointer])
 }

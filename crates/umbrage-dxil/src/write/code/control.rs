@@ -55,7 +55,10 @@ impl CodeWriter<'_, '_> {
             Op::Break | Op::Continue => self.jump(position, inst),
             Op::Return => match self.next_part {
                 Some(next) => self.branch(next),
-                None => self.body.effect(LlvmOpcode::Return, 0, &[]),
+                None => {
+                    let result = self.function_result();
+                    self.body.effect(LlvmOpcode::Return, 0, result.as_slice());
+                }
             },
             op => {
                 self.refuse(format_args!("DXIL has nothing like `{op}`"));
@@ -120,8 +123,7 @@ impl CodeWriter<'_, '_> {
 
     fn hint_branch(&mut self, inst: &Inst) {
         if inst.flags.intersects(Flags::BRANCH | Flags::FLATTEN) {
-            let (module, kind) =
-                (&mut self.shader.module, if inst.flags.contains(Flags::BRANCH) { 1 } else { 2 });
+            let (module, kind) = (&mut *self.module, if inst.flags.contains(Flags::BRANCH) { 1 } else { 2 });
             let hint = [module.text_node("dx.controlflow.hints"), module.int_node(kind)];
             self.body.attach(Attachment::BranchHint, module.distinct_node(&hint));
         }
@@ -223,8 +225,8 @@ impl CodeWriter<'_, '_> {
 
     /// A condition that always holds, in the form that drivers know not to fold early.
     fn opaque_truth(&mut self) -> LlvmValueId {
-        let module = &mut self.shader.module;
-        let array = *self.shader.declarations.break_condition.get_or_insert_with(|| {
+        let module = &mut *self.module;
+        let array = *self.declarations.break_condition.get_or_insert_with(|| {
             let (contents, ty) = module.array(I32, [0].into_iter());
             (module.global("dx.break.cond".into(), ty, 0, Some(contents)), ty)
         });
@@ -260,7 +262,7 @@ impl CodeWriter<'_, '_> {
         header.arguments.append(&mut latch.arguments);
         self.body.effect(LlvmOpcode::Branch, 0, &[header.label]);
         if self.function.insts()[*opener].flags.contains(Flags::BRANCH) {
-            let module = &mut self.shader.module;
+            let module = &mut *self.module;
             let name = module.text_node("llvm.loop.unroll.disable");
             let hint = module.list_node(&[name]);
             self.body.attach(Attachment::LoopHint, module.distinct_node(&[hint]));

@@ -11,7 +11,7 @@ use crate::bitcode::{
 use crate::write::features::Feature;
 use crate::write::shared::{SharedArray, SharedArrays};
 
-const SHARED_SPACE: u32 = 3;
+pub(super) const SHARED_SPACE: u32 = 3;
 
 /// The address of an array, and its type.
 type ArrayAddress = (LlvmValueId, LlvmTypeId);
@@ -22,7 +22,7 @@ fn stored_type(scalar: Scalar) -> LlvmScalar {
 }
 
 /// As bitcode has it: the logarithm of the bytes, plus one.
-fn alignment(ty: LlvmScalar) -> u8 {
+pub(super) fn alignment(ty: LlvmScalar) -> u8 {
     (ty.bits() / 4).ilog2() as u8
 }
 
@@ -58,7 +58,7 @@ pub(super) fn allocate(
 impl CodeWriter<'_, '_> {
     /// The address of an element. A constant index is brought into range, as the validator demands.
     pub(super) fn element(&mut self, (array, ty): ArrayAddress, mut index: LlvmValueId) -> LlvmValueId {
-        let (zero, module) = (self.int(0), &mut self.shader.module);
+        let (zero, module) = (self.int(0), &mut *self.module);
         if let (TypeShape::Array(length, _), Some(known)) = (module.types[ty].shape, module.bits_of(index))
             && known >= length.into()
         {
@@ -74,9 +74,9 @@ impl CodeWriter<'_, '_> {
 
     /// A store with a constant index that is out of range is left out.
     fn store(&mut self, array: ArrayAddress, index: LlvmValueId, length: u32, Number { id, ty, .. }: Number) {
-        if self.shader.module.bits_of(index).is_none_or(|known| known < length.into()) {
+        if self.module.bits_of(index).is_none_or(|known| known < length.into()) {
             let address = self.element(array, index);
-            self.shader.features.note_type(ty);
+            self.usage.features.note_type(ty);
             self.body.effect(LlvmOpcode::Store, alignment(ty), &[address, id]);
         }
     }
@@ -108,16 +108,27 @@ impl CodeWriter<'_, '_> {
         SharedArrays::accessed_by(self.function, inst).is_some()
     }
 
+    pub(super) fn shared_global(&mut self, ty: LlvmTypeId, bytes: u32) -> LlvmValueId {
+        self.shader.shared_bytes += bytes;
+        self.declarations.shared_globals += 1;
+        self.module.global(format!("shared.{}", self.declarations.shared_globals - 1), ty, SHARED_SPACE, None)
+    }
+
     /// The access has one lane, and its element is an index into one of the [`SharedArrays`].
     pub(super) fn access_shared(&mut self, position: usize, inst: &Inst) {
         let (function, number) = (self.function, SharedArrays::accessed_by(self.function, inst).unwrap_or(0));
-        let (SharedArray { length, element }, module) =
-            (self.shader.shared[number as usize], &mut self.shader.module);
-        let array = *self.shader.declarations.shared.entry(number).or_insert_with(|| {
-            let scalar = module.scalar_type(element);
-            let ty = module.ty(TypeShape::Array(length, scalar));
-            (module.global(format!("shared.{number}"), ty, SHARED_SPACE, None), ty)
-        });
+        let SharedArray { length, element } = self.shader.shared[number as usize];
+        let array = match self.shader.shared_globals.get(&number) {
+            Some(&known) => known,
+            None => {
+                let scalar = self.module.scalar_type(element);
+                let ty = self.module.ty(TypeShape::Array(length, scalar));
+                let array = (self.shared_global(ty, length * element.bits() / 8), ty);
+                self.shader.shared_globals.insert(number, array);
+                array
+            }
+        };
+        self.usage.needs_group = true;
         let (index, data) = (self.lane(function.operand(inst, 1), 0), function.operand(inst, 3));
         // Only floats in an array of words differ from its type.
         let is_recast = element == I32 && [inst.ty.scalar, data.scalar].contains(&Scalar::Float);
@@ -127,8 +138,9 @@ impl CodeWriter<'_, '_> {
             return self.store(array, index, length, Number::new(value, element));
         }
         let address = self.element(array, index);
+        self.usage.features.set(Feature::Atomic64OnGroupShared, inst.op == Op::Atomic && element == I64);
         self.values[position][0] = match inst.atomic_op() {
-            Some(op) => self.shared_atomic(inst, op, address, element),
+            Some(op) => self.memory_atomic(inst, op, address, element),
             None => match self.load(address, element) {
                 word if is_recast => Number::new(self.cast(CastCode::Bitcast, word, F32), F32),
                 value => Number::new(value, element),
@@ -136,16 +148,21 @@ impl CodeWriter<'_, '_> {
         };
     }
 
-    fn shared_atomic(&mut self, inst: &Inst, op: AtomicOp, address: LlvmValueId, ty: LlvmScalar) -> Number {
+    pub(super) fn memory_atomic(
+        &mut self,
+        inst: &Inst,
+        op: AtomicOp,
+        address: LlvmValueId,
+        ty: LlvmScalar,
+    ) -> Number {
         /// LLVM's codes, in the order of [`AtomicOp`].
         const CODES: [u8; 9] = [1, 3, 5, 6, 8, 7, 10, 9, 0];
-        self.shader.features.set(Feature::Atomic64OnGroupShared, ty == I64);
         let [value, expected] = [3, 4].map(|at| self.lane(self.function.operand(inst, at), 0));
         if let Some(&code) = CODES.get(op as usize) {
             return Number::new(self.result(LlvmOpcode::Atomic, code, ty, &[address, value]), ty);
         }
-        let members = [ty, I1].map(|member| self.shader.module.scalar_type(member));
-        let outcome = self.shader.module.unnamed_struct(&members);
+        let members = [ty, I1].map(|member| self.module.scalar_type(member));
+        let outcome = self.module.unnamed_struct(&members);
         let outcome = self.body.value(LlvmOpcode::CompareExchange, 0, outcome, &[address, expected, value]);
         self.member(outcome, 0, ty)
     }

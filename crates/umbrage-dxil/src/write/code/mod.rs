@@ -5,7 +5,9 @@ mod buffers;
 mod calls;
 mod control;
 mod memory;
+mod nodes;
 mod rays;
+mod records;
 mod textures;
 mod values;
 mod varyings;
@@ -13,30 +15,18 @@ mod waves;
 
 use rustc_hash::FxHashMap;
 use umbrage_base::{Diagnostic, Model, Span, codes};
-use umbrage_interface::Interface;
 use umbrage_vsir::{Flags, Function, Inst, Op, Traits, lanes_of};
 
-pub(super) use self::calls::Declarations;
+pub(super) use self::calls::{Declarations, handle_type};
 use self::control::OpenConstruct;
 use self::values::{Number, Reuse};
-use super::features::Features;
+pub(super) use self::varyings::stored_to;
 use super::resources::ResourceTable;
-use super::shared::SharedArray;
-use super::signatures::Signatures;
+use super::shader::{ModuleWriter, WrittenShader};
+use super::usage::Usage;
 use crate::bitcode::{
     BlockLabel, BodyBuilder, BuiltBody, LlvmOpcode, LlvmTypeId, LlvmValueId, ModuleBuilder,
 };
-
-/// What the functions of a module share. Writing code adds what that code uses.
-pub(super) struct ModuleWriter<'a> {
-    pub module: ModuleBuilder,
-    pub interface: &'a Interface,
-    pub signatures: Signatures<'a>,
-    pub resources: ResourceTable<'a>,
-    pub features: Features,
-    pub shared: &'a [SharedArray],
-    pub declarations: Declarations,
-}
 
 /// A function of VSIR, with the live lanes of each instruction.
 #[derive(Clone, Copy)]
@@ -45,10 +35,18 @@ pub(super) struct LiveFunction<'a> {
     pub live: &'a [u8],
 }
 
-impl ModuleWriter<'_> {
+impl<'a> ModuleWriter<'a> {
     /// One body that runs some functions in turn.
-    pub(super) fn body(&mut self, parts: &[LiveFunction]) -> Result<BuiltBody, Diagnostic> {
+    pub(super) fn body(
+        &mut self,
+        shader: &mut WrittenShader<'a>,
+        parts: &[LiveFunction],
+    ) -> Result<BuiltBody, Diagnostic> {
         let mut body = BodyBuilder::with_capacity(parts.iter().map(|part| part.live.len() + 8).sum());
+        let mut usage = Usage::of(shader.interface);
+        self.declarations.start_function();
+        let parameters =
+            Vec::from_iter(super::record_types::parameters(shader.interface).map(|_| body.parameter()));
         let mut block = body.label();
         body.start_block(block);
         let arrays: Vec<_> =
@@ -56,7 +54,11 @@ impl ModuleWriter<'_> {
         for (index, (&part, arrays)) in parts.iter().zip(arrays).enumerate() {
             let next = (index + 1 < parts.len()).then(|| body.label());
             let mut writer = CodeWriter {
-                shader: self,
+                module: &mut self.module,
+                resources: &mut self.resources,
+                declarations: &mut self.declarations,
+                shader,
+                usage: &mut usage,
                 body: &mut body,
                 function: part.function,
                 live: part.live,
@@ -64,12 +66,15 @@ impl ModuleWriter<'_> {
                 aggregates: FxHashMap::default(),
                 reuse: Reuse::default(),
                 arrays,
+                records: Vec::new(),
+                allocations: FxHashMap::default(),
                 open: Vec::new(),
                 block,
                 next_part: next,
                 last_wave: 0,
                 error: None,
             };
+            writer.place_records(&parameters);
             if index == 0 {
                 writer.complete_outputs(parts);
             }
@@ -82,13 +87,18 @@ impl ModuleWriter<'_> {
         if parts.is_empty() {
             body.effect(LlvmOpcode::Return, 0, &[]);
         }
+        shader.usages.push(usage);
         Ok(body.finish())
     }
 }
 
 /// Writes one function of VSIR.
 struct CodeWriter<'w, 'a> {
-    shader: &'w mut ModuleWriter<'a>,
+    module: &'w mut ModuleBuilder,
+    resources: &'w mut ResourceTable<'a>,
+    declarations: &'w mut Declarations,
+    shader: &'w mut WrittenShader<'a>,
+    usage: &'w mut Usage,
     body: &'w mut BodyBuilder,
     function: &'w Function,
     live: &'w [u8],
@@ -99,6 +109,10 @@ struct CodeWriter<'w, 'a> {
     reuse: Reuse,
     /// For each lane of each variable, its address and its type.
     arrays: Vec<[Option<(LlvmValueId, LlvmTypeId)>; 4]>,
+    /// For each of the interface's records, its address, if it has just one, and its type.
+    records: Vec<(LlvmValueId, LlvmTypeId)>,
+    /// The handle of each allocation of a node's records.
+    allocations: FxHashMap<u32, LlvmValueId>,
     open: Vec<OpenConstruct>,
     /// The one that is being filled.
     block: BlockLabel,
@@ -134,18 +148,27 @@ impl CodeWriter<'_, '_> {
                     .for_each(|lane| self.values[position][lane] = self.lanewise(inst, lane));
             }
             Dot => self.values[position][0] = self.dot(inst),
-            Param | Compose | Undefined | Nop | Shared | RayQuery | Message | Abort | DebugScope
-            | DebugValue => {}
+            Param | Compose | Undefined | Nop | Shared | RayQuery | ElementOffset | Record | Allocation
+            | Message | Abort | DebugScope | DebugValue => {}
             LoadVariable | StoreVariable => self.access_variable(position, inst),
             LoadInput | LoadOutput | LoadPatchConstant | LoadVertexInput | EvalCentroid | EvalSample
             | EvalSnapped => self.load_varying(position, inst),
-            StoreOutput | StorePatchConstant => self.store_varying(inst),
+            StoreOutput | StorePatchConstant | StoreVertex | StorePrimitive => self.store_varying(inst),
             Builtin | ViewId => self.builtin(position, inst),
             Discard | Barrier | Emit | Cut => self.stage_effect(inst),
             Resource | View => self.values[position][0] = self.create_handle(inst),
             LoadBuffer | LoadShort | StoreBuffer | StoreShort | Atomic if self.is_shared(inst) => {
                 self.access_shared(position, inst);
             }
+            LoadBuffer | LoadShort | StoreBuffer | StoreShort | Atomic if self.is_in_record(inst) => {
+                self.access_record(position, inst);
+            }
+            TraceRay | CallShader | ReportHit | IgnoreHit | AcceptHit | DispatchMesh | SetMeshCounts
+            | StoreIndices => {
+                self.pipeline_call(position, inst);
+            }
+            op if (NodeInput..=RemainingRecursion).contains(&op) => self.node_operation(position, inst),
+            WriteFeedback => self.write_feedback(inst),
             LoadUniform => self.load_uniform(position, inst),
             LoadBuffer | LoadShort => self.load_buffer(position, inst),
             StoreBuffer | StoreShort => self.store_buffer(inst),

@@ -1,13 +1,14 @@
-//! Ray queries.
+//! Ray queries, and the calls by which ray tracing and mesh shaders talk to the pipeline.
 
-use umbrage_vsir::{Inst, Op, lanes_of};
+use umbrage_vsir::{Inst, Op, Operand, Scalar, lanes_of};
 
 use super::CodeWriter;
+use super::calls::{Overload, UNDEFINED};
 use super::values::{Number, full_type};
-use crate::bitcode::LlvmScalar::{F32, I1, I32};
+use crate::bitcode::LlvmScalar::{I1, I32};
+use crate::bitcode::LlvmValueId;
 use crate::opcodes::DxilOpcode;
 use crate::ray_values::ray_reads;
-use crate::write::features::Feature;
 
 impl CodeWriter<'_, '_> {
     /// A query is named anew wherever it is used, so all are allocated at the start.
@@ -19,39 +20,79 @@ impl CodeWriter<'_, '_> {
                     let flags = self.int(inst.offset);
                     self.call(DxilOpcode::AllocateRayQuery, I32, &[flags])
                 });
-                self.shader.features.set(Feature::RayQueries, true);
                 self.values[position][0] = Number::new(query, I32);
             }
         }
     }
 
+    /// Every lane of the operands that are there, in order.
+    pub(super) fn flattened(&mut self, operands: &[Operand]) -> Vec<LlvmValueId> {
+        let lanes = operands
+            .iter()
+            .filter(|it| !it.is_none())
+            .flat_map(|&it| (0..it.width()).map(move |lane| (it, lane)));
+        lanes
+            .map(|(it, lane)| if it.scalar == Scalar::Handle { self.handle(it) } else { self.lane(it, lane) })
+            .collect()
+    }
+
+    /// A record and an allocation are looked up at each use, since passes may move their names ahead of the allocating.
+    pub(super) fn handle(&mut self, operand: Operand) -> LlvmValueId {
+        match self.function.definition(operand) {
+            Some(inst) if inst.op == Op::Record => self.record_address(inst),
+            Some(inst) if inst.op == Op::Allocation => {
+                self.allocations.get(&inst.target).copied().unwrap_or(UNDEFINED)
+            }
+            _ => self.kept(operand, 0).id,
+        }
+    }
+
+    pub(super) fn pipeline_call(&mut self, position: usize, inst: &Inst) {
+        let opcode = match inst.op {
+            Op::TraceRay => DxilOpcode::TraceRay,
+            Op::CallShader => DxilOpcode::CallShader,
+            Op::ReportHit => DxilOpcode::ReportHit,
+            Op::IgnoreHit => DxilOpcode::IgnoreHit,
+            Op::AcceptHit => DxilOpcode::AcceptHitAndEndSearch,
+            Op::DispatchMesh => DxilOpcode::DispatchMesh,
+            Op::SetMeshCounts => DxilOpcode::SetMeshOutputCounts,
+            _ => DxilOpcode::EmitIndices,
+        };
+        let operands = self.function.operands(inst);
+        let record = operands.last().and_then(|&last| self.record_number(last));
+        let overload = record.map_or(I32.into(), |record| Overload::Struct(self.record_pointer(record)));
+        let arguments = self.flattened(operands);
+        self.values[position][0] = Number::new(self.call(opcode, overload, &arguments), I1);
+    }
+
     pub(super) fn use_query(&mut self, position: usize, inst: &Inst) {
         let operands = self.function.operands(inst);
-        let query = self.kept(operands[0], 0).id;
+        let query = operands[0].present().map(|query| self.kept(query, 0).id);
         match inst.op {
             Op::TraceInline => {
-                let mut arguments = vec![query, self.kept(operands[1], 0).id];
-                for (&operand, ty) in operands[2..].iter().zip([I32, I32, F32, F32, F32, F32]) {
-                    arguments.extend((0..operand.lanes.into()).map(|lane| self.lane_as(operand, lane, ty)));
-                }
+                let arguments = self.flattened(operands);
                 self.call(DxilOpcode::TraceRayInline, I32, &arguments);
             }
             Op::Proceed => {
-                self.values[position][0] = Number::new(self.call(DxilOpcode::Proceed, I1, &[query]), I1)
+                self.values[position][0] =
+                    Number::new(self.call(DxilOpcode::Proceed, I1, query.as_slice()), I1)
             }
-            Op::AbortQuery => _ = self.call(DxilOpcode::AbortQuery, I32, &[query]),
-            Op::CommitHit => match operands[1].present() {
-                Some(distance) => {
-                    let distance = self.lane_as(distance, 0, F32);
-                    self.call(DxilOpcode::CommitProceduralHit, I32, &[query, distance]);
-                }
-                None => _ = self.call(DxilOpcode::CommitTriangleHit, I32, &[query]),
-            },
+            Op::AbortQuery => _ = self.call(DxilOpcode::AbortQuery, I32, query.as_slice()),
+            Op::CommitHit => {
+                let opcode = if operands[1].is_none() {
+                    DxilOpcode::CommitTriangleHit
+                } else {
+                    DxilOpcode::CommitProceduralHit
+                };
+                let arguments = self.flattened(operands);
+                self.call(opcode, I32, &arguments);
+            }
             _ => {
-                let read = ray_reads()
-                    .find(|(_, it)| it.has_query && it.op == inst.op && it.property as u32 == inst.target);
+                let read = ray_reads().find(|(_, it)| {
+                    it.has_query == query.is_some() && it.op == inst.op && it.property as u32 == inst.target
+                });
                 let Some((opcode, read)) = read else {
-                    return self.refuse(format_args!("a query has no such value"));
+                    return self.refuse(format_args!("a ray has no such value"));
                 };
                 let ty = full_type(inst.ty.scalar);
                 for lane in lanes_of(self.live[position]) {
@@ -60,8 +101,8 @@ impl CodeWriter<'_, '_> {
                         1 => [self.byte(lane as u8); 2],
                         _ => [self.int(lane as u32), self.byte(inst.offset as u8)],
                     };
-                    self.values[position][lane] =
-                        Number::new(self.call(opcode, ty, &[query, part[0], part[1]]), ty);
+                    let arguments = Vec::from_iter(query.into_iter().chain(part));
+                    self.values[position][lane] = Number::new(self.call(opcode, ty, &arguments), ty);
                 }
             }
         }

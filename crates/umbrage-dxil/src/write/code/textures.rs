@@ -43,7 +43,7 @@ impl CodeWriter<'_, '_> {
                 Some(known) if known.iter().all(|&offset| (-8..8).contains(&(offset as i32))) => {}
                 _ => {
                     self.require_model(Model::V6_7, "a texel offset that is not a constant from -8 to 7");
-                    self.shader.features.set(Feature::AdvancedTextureOperations, known.is_none());
+                    self.usage.features.set(Feature::AdvancedTextureOperations, known.is_none());
                 }
             }
         }
@@ -87,7 +87,7 @@ impl CodeWriter<'_, '_> {
                 _ => {
                     let is_clamp =
                         inst.op.has_least_level() && at + 1 == operands.len() && !operand.is_none();
-                    self.shader.features.set(Feature::TiledResources, is_clamp);
+                    self.usage.features.set(Feature::TiledResources, is_clamp);
                     arguments.push(self.lane(operand, 0));
                 }
             }
@@ -95,6 +95,25 @@ impl CodeWriter<'_, '_> {
         let like = texel_like(texture, inst.ty.scalar);
         let texel = self.call(opcode, like.ty, &arguments);
         self.take_members(position, texel, 0, like);
+    }
+
+    pub(super) fn write_feedback(&mut self, inst: &Inst) {
+        let operands = self.function.operands(inst);
+        let [bias, level, x, y, clamp] = std::array::from_fn(|at| operands[4 + at]);
+        let mut arguments = self.flattened(&operands[..3]);
+        arguments.extend(self.lanes_as::<4>(operands[3], F32));
+        arguments.extend(self.flattened(&[bias, level]));
+        for gradient in [x, y].into_iter().filter(|it| !it.is_none()) {
+            arguments.extend(self.lanes_as::<3>(gradient, F32));
+        }
+        arguments.extend(self.flattened(&[clamp]));
+        let opcode = match [bias, level, x].iter().position(|it| !it.is_none()) {
+            None => DxilOpcode::WriteSamplerFeedback,
+            Some(0) => DxilOpcode::WriteSamplerFeedbackBias,
+            Some(1) => DxilOpcode::WriteSamplerFeedbackLevel,
+            Some(_) => DxilOpcode::WriteSamplerFeedbackGrad,
+        };
+        self.call(opcode, F32, &arguments);
     }
 
     pub(super) fn level_of_detail(&mut self, position: usize, inst: &Inst) {
@@ -119,7 +138,7 @@ impl CodeWriter<'_, '_> {
     pub(super) fn load_texel(&mut self, position: usize, inst: &Inst) {
         let (operands, (handle, texture)) = (self.function.operands(inst), self.resource(inst));
         let (like, is_view) = (texel_like(texture, inst.ty.scalar), texture.kind == ResourceKind::RwTexture);
-        self.shader.features.set(Feature::TypedLoadsOfMoreFormats, is_view && texel_components(texture) > 1);
+        self.usage.features.set(Feature::TypedLoadsOfMoreFormats, is_view && texel_components(texture) > 1);
         let [x, y, z] = self.lanes_as(operands[1], I32);
         let texel = if is_buffer(texture) {
             self.call(DxilOpcode::BufferLoad, like.ty, &[handle, x])

@@ -183,8 +183,8 @@ impl CodeWriter<'_, '_> {
         ty: LlvmScalar,
         operands: &[u32],
     ) -> LlvmValueId {
-        self.shader.features.note_type(ty);
-        self.body.value(kind, code, self.shader.module.scalar_type(ty), operands)
+        self.usage.features.note_type(ty);
+        self.body.value(kind, code, self.module.scalar_type(ty), operands)
     }
 
     pub(super) fn binary(
@@ -205,7 +205,7 @@ impl CodeWriter<'_, '_> {
     }
 
     pub(super) fn constant(&mut self, ty: LlvmScalar, bits: u64) -> LlvmValueId {
-        self.shader.module.constant(ty, bits)
+        self.module.constant(ty, bits)
     }
 
     pub(super) fn int(&mut self, value: u32) -> LlvmValueId {

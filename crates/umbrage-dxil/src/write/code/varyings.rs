@@ -1,16 +1,23 @@
 //! Inputs, outputs, patch constants, built-ins, and the effects that belong to one stage.
 
+use umbrage_base::Stage;
 use umbrage_interface::{ComponentType, SystemValue, WhichSignature};
 use umbrage_vsir::{Barrier, Builtin, Inst, Op, Role, lanes_of, ops};
 
+use super::calls::UNDEFINED;
 use super::values::{Number, full_type, type_at};
 use super::{CodeWriter, LiveFunction};
 use crate::bitcode::LlvmScalar::*;
 use crate::bitcode::LlvmValueId;
 use crate::opcodes::DxilOpcode;
 
-fn stored_to(store: &Inst) -> WhichSignature {
-    if store.op == Op::StoreOutput { WhichSignature::Output } else { WhichSignature::PatchConstant }
+/// The signature that an instruction stores to, if it stores to one.
+pub(in crate::write) fn stored_to(store: &Inst) -> Option<WhichSignature> {
+    match store.op {
+        Op::StoreOutput | Op::StoreVertex => Some(WhichSignature::Output),
+        Op::StorePatchConstant | Op::StorePrimitive => Some(WhichSignature::PatchConstant),
+        _ => None,
+    }
 }
 
 impl CodeWriter<'_, '_> {
@@ -58,27 +65,41 @@ impl CodeWriter<'_, '_> {
     }
 
     pub(super) fn store_varying(&mut self, inst: &Inst) {
-        let (which, data) = (stored_to(inst), self.function.operand(inst, 0));
+        let (Some(which), [vertex @ .., data]) = (stored_to(inst), self.function.operands(inst)) else {
+            return;
+        };
+        let (data, vertex) = (*data, vertex.first().map(|&vertex| self.lane(vertex, 0)));
         let ty = type_at(data.scalar, self.shader.interface.signature(which)[inst.target as usize].precision);
         for (lane, column) in lanes_of(inst.mask).enumerate() {
             let value = Number::new(self.lane_as(data, lane, ty), ty);
-            self.store_component(which, inst.target, column, value);
+            self.store_component(which, (inst.target, column), vertex, value);
         }
     }
 
-    fn store_component(&mut self, which: WhichSignature, index: u32, column: usize, value: Number) {
-        let opcode = if which == WhichSignature::Output {
-            DxilOpcode::StoreOutput
-        } else {
-            DxilOpcode::StorePatchConstant
+    /// Only a mesh shader names a vertex or a primitive.
+    fn store_component(
+        &mut self,
+        which: WhichSignature,
+        (index, column): (u32, usize),
+        vertex: Option<LlvmValueId>,
+        value: Number,
+    ) {
+        let opcode = match (which, vertex) {
+            (WhichSignature::Output, None) => DxilOpcode::StoreOutput,
+            (WhichSignature::Output, Some(_)) => DxilOpcode::StoreVertexOutput,
+            (_, None) => DxilOpcode::StorePatchConstant,
+            (_, Some(_)) => DxilOpcode::StorePrimitiveOutput,
         };
         self.shader.signatures.mark_used(which, index, 1 << column);
         let [id, row, column] = self.component(which, index, column);
-        self.call(opcode, value.ty, &[id, row, column, value.id]);
+        self.call(opcode, value.ty, &[id, row, column, value.id, vertex.unwrap_or(UNDEFINED)]);
     }
 
     /// The validator wants every component of a system value written, so those that no store reaches start as 0.
     pub(super) fn complete_outputs(&mut self, parts: &[LiveFunction]) {
+        if self.shader.interface.profile.stage == Stage::Mesh {
+            return;
+        }
         let is_patch = matches!(self.function.role, Role::Fork | Role::Join);
         let which = if is_patch { WhichSignature::PatchConstant } else { WhichSignature::Output };
         let elements = self.shader.interface.signature(which);
@@ -91,7 +112,7 @@ impl CodeWriter<'_, '_> {
                 let ty = type_at(crate::write::signatures::scalar_of(element), element.precision);
                 for column in lanes_of(element.mask >> element.first_component() & !written[index as usize]) {
                     let zero = Number::new(self.constant(ty, 0), ty);
-                    self.store_component(which, index, column, zero);
+                    self.store_component(which, (index, column), None, zero);
                 }
             }
         }
@@ -133,6 +154,12 @@ impl CodeWriter<'_, '_> {
             Op::Cut => (DxilOpcode::CutStream, self.byte(inst.target as u8)),
             _ => {
                 let mut waits = inst.barrier();
+                self.usage.needs_group |= waits.needs_group();
+                if waits.intersects(Barrier::RECORDS) {
+                    let flags = waits.flags().map(|flags| self.int(flags));
+                    self.call(DxilOpcode::BarrierByMemoryType, I32, &flags);
+                    return;
+                }
                 if waits.contains(Barrier::DEVICE_VIEWS) {
                     waits -= Barrier::GROUP_VIEWS;
                 }

@@ -1,7 +1,7 @@
 //! Methods of buffers, and atomics.
 
 use smallvec::smallvec;
-use umbrage_base::{Rule, codes};
+use umbrage_base::{Rule, Stage, codes};
 use umbrage_interface::{Conventions, Dimension, ResourceKind};
 use umbrage_vsir::{self as vsir, AtomicOp, Inst, Lane, Op, Operand};
 
@@ -9,6 +9,7 @@ use super::addresses::address;
 use super::{Objects, resource_of};
 use crate::layout::BufferUse;
 use crate::specialise::place::{LValue, Root};
+use crate::specialise::profiles::require_stage;
 use crate::values::{OutputTypes, Result, ValueBuilder};
 use crate::{Method, Numeric, Object, ObjectKind, Scalar, Shape, TypeId};
 
@@ -52,6 +53,7 @@ impl Objects<'_> {
             {
                 self.texture_method(values, call, (handle, dimension, access))
             }
+            (ObjectKind::Feedback(_), _) => self.write_feedback(values, handle, call),
             (_, Method::GetDimensions) => {
                 let size = values.builder.emit(Inst::new(Op::BufferSize, vsir::Type::INT), &[handle]);
                 let sizes = [
@@ -68,6 +70,33 @@ impl Objects<'_> {
             (ObjectKind::Raw(_), _) => Ok(raw_method(values, handle, call)),
             _ => self.structured_method(values, handle, object.element, call),
         }
+    }
+
+    fn write_feedback(
+        &self,
+        values: &mut ValueBuilder,
+        map: Operand,
+        call: &MethodCall,
+    ) -> Result<OutputTypes> {
+        // Which operands the arguments after the coordinates are.
+        let places: &[usize] = match call.method {
+            Method::WriteSamplerFeedback => &[8],
+            Method::WriteSamplerFeedbackBias => &[4, 8],
+            Method::WriteSamplerFeedbackLevel => &[5],
+            _ => &[6, 7, 8],
+        };
+        if call.method <= Method::WriteSamplerFeedbackBias && self.options.profile.stage != Stage::Library {
+            require_stage(values, self.options, Stage::Pixel, &format!("`{}`", call.method))?;
+        }
+        let mut operands = [Operand::NONE; 9];
+        operands[0] = map;
+        [1, 2, 3]
+            .iter()
+            .chain(places)
+            .zip(call.arguments)
+            .for_each(|(&at, &argument)| operands[at] = argument);
+        values.builder.emit(Inst::new(Op::WriteFeedback, vsir::Type::VOID), &operands);
+        Ok(OutputTypes::new())
     }
 
     /// Reorders what a `Load` has pushed from `start` on, where it reads a matrix by rows.

@@ -58,12 +58,26 @@ impl AstBuilder<'_> {
     /// A struct that has no members yet.
     pub(crate) fn declare_struct(&mut self, kind: StructKind, word: Option<Identifier>) -> StructId {
         word.inspect(|&word| self.declare(word, NameRole::Type));
-        self.ast.structs.push(Struct { kind, word, path: None, bases: List::EMPTY, members: None })
+        self.ast.structs.push(Struct {
+            attributes: List::EMPTY,
+            kind,
+            word,
+            path: None,
+            bases: List::EMPTY,
+            members: None,
+        })
     }
 
     pub(crate) fn specialise_struct(&mut self, kind: StructKind, path: PathId) -> StructId {
         let word = Some(self.ast[path].word);
-        self.ast.structs.push(Struct { kind, word, path: Some(path), bases: List::EMPTY, members: None })
+        self.ast.structs.push(Struct {
+            attributes: List::EMPTY,
+            kind,
+            word,
+            path: Some(path),
+            bases: List::EMPTY,
+            members: None,
+        })
     }
 
     pub(crate) fn enter_struct(&mut self, id: StructId, bases: List<TypeId>) -> StructId {

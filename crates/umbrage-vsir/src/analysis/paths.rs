@@ -1,14 +1,15 @@
-//! Finds the member of a buffer's type that an address names. This emits nothing.
+//! Finds the member of a buffer's or a record's type that an address names, for the targets that have typed memory.
 
 use smallvec::SmallVec;
 use umbrage_interface::{BaseType, BlockStruct, BlockType};
-use umbrage_vsir::analysis::integer_range;
-use umbrage_vsir::{Function, Inst, Op, Operand};
+
+use super::integer_range;
+use crate::{Function, Inst, Op, Operand};
 
 const ROW_BYTES: u32 = 16;
 
 /// Where an access starts.
-pub(super) struct Address {
+pub struct Address {
     /// The element of a structured buffer.
     element: Operand,
     /// With each index that is not constant taken as 0.
@@ -19,19 +20,23 @@ pub(super) struct Address {
 
 /// One index of an access chain: a constant, plus an operand if that is there.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct PathIndex {
+pub struct PathIndex {
+    /// What is known of it.
     pub constant: u32,
+    /// What is added at run time.
     pub dynamic: Operand,
 }
 
 /// A scalar in a buffer.
 #[derive(Clone)]
-pub(super) struct Leaf {
+pub struct Leaf {
     /// All the way to the scalar.
     pub path: SmallVec<[PathIndex; 6]>,
+    /// Its type.
     pub scalar: BaseType,
     /// How far into the scalar the address is.
     pub byte: u32,
+    /// What it can be moved together with.
     pub container: Container,
     /// Whether the range of each operand in the path keeps it inside its array.
     pub is_in_bounds: bool,
@@ -39,7 +44,8 @@ pub(super) struct Leaf {
 
 /// What a [`Leaf`] can be moved together with, by leaving out the last indices of its path.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Container {
+pub enum Container {
+    /// Nothing.
     None,
     /// Of so many lanes. The last index is the leaf's.
     Vector(u8),
@@ -48,10 +54,11 @@ pub(super) enum Container {
 }
 
 /// No path leads to the address.
-pub(super) struct NoPath;
+pub struct NoPath;
 
 impl Address {
-    pub(super) fn of(function: &Function, inst: &Inst, operands: &[Operand]) -> Result<Self, NoPath> {
+    /// That of a load, a store or an atomic, with these operands.
+    pub fn of(function: &Function, inst: &Inst, operands: &[Operand]) -> Result<Self, NoPath> {
         let is_uniform = inst.op == Op::LoadUniform;
         let (element, mut offset, unit) =
             if is_uniform { (Operand::NONE, operands[1], ROW_BYTES) } else { (operands[1], operands[2], 1) };
@@ -74,12 +81,7 @@ impl Address {
     }
 
     /// The scalar that holds the byte so far after the address, or `None` for padding.
-    pub(super) fn leaf(
-        &self,
-        function: &Function,
-        block: &BlockStruct,
-        after: u32,
-    ) -> Result<Option<Leaf>, NoPath> {
+    pub fn leaf(&self, function: &Function, block: &BlockStruct, after: u32) -> Result<Option<Leaf>, NoPath> {
         let mut walk = PathWalk {
             function,
             path: SmallVec::new(),
@@ -176,7 +178,7 @@ impl PathWalk<'_> {
 
 impl Leaf {
     /// The path to its container, and then its lane and its column there.
-    pub(super) fn split(&self) -> (&[PathIndex], usize, u32) {
+    pub fn split(&self) -> (&[PathIndex], usize, u32) {
         match (self.container, &self.path[..]) {
             (Container::Vector(_), [outer @ .., lane]) => (outer, lane.constant as usize, 0),
             (Container::Columns(..), [outer @ .., row, column]) => {
@@ -187,7 +189,7 @@ impl Leaf {
     }
 
     /// Whether one instruction can move both.
-    pub(super) fn lies_with(&self, other: &Self) -> bool {
+    pub fn lies_with(&self, other: &Self) -> bool {
         let ((path, _, column), (other_path, _, other_column)) = (self.split(), other.split());
         self.container != Container::None
             && self.scalar.bytes() == 4
