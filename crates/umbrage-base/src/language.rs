@@ -236,6 +236,8 @@ rules! {
     DistinctStructs: Since2021;
     /// A literal with no suffix is an `int` or a `float`, as in C, and `l` makes an integer 64 bits wide.
     TypedLiterals: Since202x;
+    /// A vector before `?` is cut to its first component, if both results are scalars.
+    TruncatedConditions: Since202x;
 }
 
 /// A set of [`Rule`]s.

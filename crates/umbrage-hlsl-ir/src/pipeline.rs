@@ -207,7 +207,10 @@ fn translate(
     if !entry.streams.is_empty() {
         crate::varyings::keep_used_streams(&entry.streams, &mut program)?;
     }
-    program.interface.records = resources.records.describe(module);
+    if !module.inline_spirv.is_empty() {
+        program.interface.inline_spirv = module.inline_spirv[..].into();
+    }
+    program.interface.records = resources.records.describe(module, options);
     Ok((program, live))
 }
 

@@ -69,6 +69,7 @@ pub(crate) fn model_6_type(name: &str, language: Language) -> Option<Model6Type>
         "RayDesc" => Struct(&[("Origin", FLOAT3), ("TMin", FLOAT), ("Direction", FLOAT3), ("TMax", FLOAT)]),
         "BuiltInTriangleIntersectionAttributes" => Struct(&[("barycentrics", FLOAT2)]),
         "RaytracingAccelerationStructure" => Object(ObjectKind::AccelerationStructure),
+        "__spirv_value" => Object(ObjectKind::SpirvValue),
         "RayQuery" => Template(ObjectKind::RayQuery),
         "FeedbackTexture2D" => Template(ObjectKind::Feedback(Dimension::D2)),
         "FeedbackTexture2DArray" => Template(ObjectKind::Feedback(Dimension::D2Array)),

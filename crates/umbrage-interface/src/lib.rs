@@ -15,6 +15,7 @@
 
 mod block;
 mod buffer;
+mod inline;
 mod library;
 mod linkage;
 mod locations;
@@ -28,6 +29,7 @@ mod vulkan;
 
 pub use block::{BlockMember, BlockStruct, BlockType};
 pub use buffer::{BaseType, Buffer, BufferKind, Member, Type, TypeClass, Variable};
+pub use inline::{InlineAction, InlineOperand, InlineSpirv, InlineType, InlineTypeOperand};
 pub use library::{Export, RootSignature, Subobject, SubobjectContents};
 pub use linkage::{Class, ClassInstance, ClassLinkage, InterfaceSlots};
 pub use locations::{VulkanVarying, WhichSignature};
@@ -80,6 +82,8 @@ pub struct Interface {
     pub specialisation_constants: Vec<SpecialisationConstant>,
     /// The structs that it is handed or hands on. Its parameters come first, in their order. Others may be unused.
     pub records: Vec<Record>,
+    /// The inline SPIR-V that its code names. Some may be unused.
+    pub inline_spirv: std::sync::Arc<[InlineSpirv]>,
     /// Its place in a work graph, if it is a node.
     pub node: Option<Box<Node>>,
     /// Its names, if it is part of a library.
@@ -108,6 +112,7 @@ impl Interface {
             declarations: Vec::new(),
             specialisation_constants: Vec::new(),
             records: Vec::new(),
+            inline_spirv: Default::default(),
             node: None,
             export: None,
             exports: Vec::new(),

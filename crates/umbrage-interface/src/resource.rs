@@ -166,7 +166,9 @@ bitflags::bitflags! {
         /// In a library, the source chose no register. DXIL then leaves the choice to the linker.
         const UNBOUND = 1 << 9;
 /// A feedback map that notes each mip level that is wanted, and not just the least.
-const MIP_REGIONS = 1 << 10;
+        const MIP_REGIONS = 1 << 10;
+        /// The same as `UNBOUND`, for its register space.
+        const UNBOUND_SPACE = 1 << 11;
     }
 }
 

@@ -8,7 +8,8 @@ use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::control::SpirvConstruct;
 use crate::debug::DebugWriter;
-use crate::module::{Id, SpirvModule};
+use crate::inline::InlineResults;
+use crate::module::{Id, OperandWords, SpirvModule, SpirvScalar};
 use crate::placed::Placed;
 use crate::rays::PipelineVariables;
 use crate::resources::DeclaredResources;
@@ -39,6 +40,8 @@ pub(crate) struct SpirvEmitter<'a> {
     /// The variables of the entry point's ray queries, and those that it has one of.
     pub pipeline_variables: PipelineVariables,
 
+    /// The execution modes that the entry point's inline SPIR-V asks for.
+    pub inline_modes: Vec<(Spv, OperandWords)>,
     // The rest is of the function being written.
     pub function: &'a Function,
     pub uses: FunctionUsage,
@@ -48,6 +51,9 @@ pub(crate) struct SpirvEmitter<'a> {
     pub variables: Vec<Id>,
     /// The tiled-resource status of each value that has one.
     pub statuses: FxHashMap<usize, Id>,
+    pub inline_results: FxHashMap<usize, InlineResults>,
+    /// What each `pointer` points to.
+    pub pointees: FxHashMap<usize, SpirvScalar>,
     pub constructs: Vec<SpirvConstruct>,
 }
 
@@ -83,6 +89,9 @@ impl<'a> SpirvEmitter<'a> {
             constants: SmallVec::new(),
             variables: Vec::new(),
             statuses: FxHashMap::default(),
+            inline_modes: Vec::new(),
+            inline_results: FxHashMap::default(),
+            pointees: FxHashMap::default(),
             constructs: Vec::new(),
         }
     }
@@ -124,6 +133,8 @@ impl<'a> SpirvEmitter<'a> {
         self.values.resize(function.insts().len(), SwizzledId::NONE);
         self.constants = SmallVec::from_elem(0, function.constants().len());
         self.statuses.clear();
+        self.inline_results.clear();
+        self.pointees.clear();
         self.position = 0;
         self.define_function(|this| {
             this.declare_variables();
@@ -209,6 +220,9 @@ impl<'a> SpirvEmitter<'a> {
             LoadBuffer => self.load_buffer(inst, operands),
             StoreBuffer => self.store_buffer(operands),
             Atomic => self.atomic(inst, operands),
+            Pointer => self.pointer(inst, operands),
+            Inline | InlinePure => self.inline(inst, operands),
+            InlinePart => self.inline_part(inst, operands[0]),
             Increment | Decrement => self.count(inst.op, operands[0]),
             Barrier => self.barrier(inst.barrier()),
             LoadTexel => self.load_texel(inst, operands),

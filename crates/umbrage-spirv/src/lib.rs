@@ -33,6 +33,7 @@ mod fragment_tests;
 mod handles;
 mod image_types;
 mod images;
+mod inline;
 mod memory;
 mod meshes;
 mod messages;

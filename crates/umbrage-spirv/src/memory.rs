@@ -302,16 +302,52 @@ impl SpirvEmitter<'_> {
         SwizzledId::NONE
     }
 
-    pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
-        let member = self.atomic_member(inst, operands);
-        if member.is_none() && self.is_record(operands[0]) {
-            return self.refuse_record_access();
+    /// The pointer that an atomic with these operands works on, and its pointee. `None` is for what cannot be reached.
+    fn atomic_pointer(&mut self, inst: &Inst, operands: &[Operand]) -> Option<(Id, SpirvScalar)> {
+        let wanted = SpirvScalar::from(operands[3].scalar);
+        if let Some(base) = self.address_of(operands[0]) {
+            let ty = self.module.ty(wanted, 1);
+            return Some((self.address_pointer(base, operands[2], ty), wanted));
         }
-        let handle = if member.is_some() { self.handle(operands[0]) } else { self.words(operands[0]) };
-        let (is_image, result) =
-            (handle.declared.class == StorageClass::UniformConstant, SpirvScalar::from(inst.ty.scalar));
-        let number = if is_image { handle.declared.number } else { member.map_or(result, |it| it.1.into()) };
-        let operation = inst.atomic_op().unwrap_or(AtomicOp::Add);
+        if let Some((pointer, scalar)) = self.atomic_member(inst, operands) {
+            return Some((pointer, scalar.into()));
+        } else if self.is_record(operands[0]) {
+            self.refuse_record_access();
+            return None;
+        }
+        let handle = self.words(operands[0]);
+        let is_typed = handle.resource.is_some_and(|it| it.kind == ResourceKind::RwTexture);
+        if handle.declared.class == StorageClass::UniformConstant {
+            let texel =
+                if is_typed { self.operand(operands[1]) } else { self.first_texel(&handle, operands) };
+            return Some((self.texel_pointer(&handle, texel), handle.declared.number));
+        }
+        let pointer = match (wanted, is_typed) {
+            (SpirvScalar::Long, true) => self.refuse("a 64-bit atomic on texels in a storage buffer").id,
+            (SpirvScalar::Long, false) => self.flat_pointer(operands, wanted),
+            (_, true) => self.word_pointer(&handle, operands[1]),
+            (_, false) => {
+                let ((row, _), ty) = (self.row_of(&handle, operands, 0)?, self.module.ty(wanted, 1));
+                self.pointer_into(&handle, ty, &row)
+            }
+        };
+        Some((pointer, wanted))
+    }
+
+    pub(crate) fn pointer(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
+        let Some((pointer, number)) = self.atomic_pointer(inst, operands) else {
+            return self.refuse("a pointer past the end of an array");
+        };
+        self.pointees.insert(self.position, number);
+        SwizzledId::whole(pointer, 1)
+    }
+
+    pub(crate) fn atomic(&mut self, inst: &Inst, operands: &[Operand]) -> SwizzledId {
+        let (result, operation) =
+            (SpirvScalar::from(inst.ty.scalar), inst.atomic_op().unwrap_or(AtomicOp::Add));
+        let Some((pointer, number)) = self.atomic_pointer(inst, operands) else {
+            return SwizzledId::whole(self.module.uint(0), 1);
+        };
         if number == SpirvScalar::Float && operation != AtomicOp::Exchange || number.bytes() != result.bytes()
         {
             return self.refuse("an atomic operation on a UAV of another type");
@@ -319,29 +355,10 @@ impl SpirvEmitter<'_> {
         if number == SpirvScalar::Long {
             self.module.capability(Capability::Int64Atomics);
         }
+        let is_of_group =
+            self.function.definition(operands[0]).is_some_and(|it| matches!(it.op, Op::Shared | Op::Record));
         let ty = self.module.ty(number, 1);
-        let is_typed = handle.resource.is_some_and(|it| it.kind == ResourceKind::RwTexture);
-        let pointer = if let Some((pointer, _)) = member {
-            pointer
-        } else if is_image {
-            let texel =
-                if is_typed { self.operand(operands[1]) } else { self.first_texel(&handle, operands) };
-            self.texel_pointer(&handle, texel)
-        } else if number == SpirvScalar::Long {
-            if is_typed {
-                return self.refuse("a 64-bit atomic on texels in a storage buffer");
-            }
-            self.flat_pointer(operands, number)
-        } else if is_typed {
-            self.word_pointer(&handle, operands[1])
-        } else {
-            let Some((row, _)) = self.row_of(&handle, operands, 0) else {
-                return SwizzledId::whole(self.module.uint(0), 1);
-            };
-            self.pointer_into(&handle, ty, &row)
-        };
-        let scope =
-            self.module.uint(if handle.resource.is_some() { Scope::Device } else { Scope::Workgroup } as u32);
+        let scope = self.module.uint(if is_of_group { Scope::Workgroup } else { Scope::Device } as u32);
         let (relaxed, value) = (self.module.uint(0), self.operand_as(operands[3], number));
         let op = match operation {
             AtomicOp::Add => Spv::AtomicIAdd,

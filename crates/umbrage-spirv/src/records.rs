@@ -39,7 +39,7 @@ impl<'a> SpirvEmitter<'a> {
     }
 
     pub(crate) fn declare_record(&mut self, index: usize, record: &Record) -> ResourceVariable {
-        let (class, ty) = (storage_class(record.kind), self.record_type(&record.block));
+        let (class, ty) = (storage_class(record.kind), self.record_type(&record.block, false));
         let variable = self.module.variable(class, ty);
         if !record.name.is_empty() {
             self.name(variable, format_args!("{}", record.name));
@@ -56,22 +56,29 @@ impl<'a> SpirvEmitter<'a> {
         })
     }
 
-    fn record_type(&mut self, contents: &Arc<BlockStruct>) -> Id {
-        if let Some(&(_, id)) = self.resources.types.records.iter().find(|known| known.0 == *contents) {
+    fn record_type(&mut self, contents: &Arc<BlockStruct>, keeps_bools: bool) -> Id {
+        if let Some(&(_, id)) =
+            self.resources.types.records.iter().find(|known| known.0 == (Arc::clone(contents), keeps_bools))
+        {
             return id;
         }
-        let members: OperandWords = contents.members.iter().map(|it| self.record_member(&it.ty)).collect();
+        let members: OperandWords =
+            contents.members.iter().map(|it| self.unlaid_type(&it.ty, keeps_bools)).collect();
         let id = self.module.define(ModuleSection::Globals, Spv::TypeStruct, 0, &members);
         self.name(id, format_args!("{}", contents.name));
         for (at, member) in (0..).zip(&contents.members).filter(|(_, member)| !member.name.is_empty()) {
             self.module.name_member(id, at, &member.name);
         }
-        self.resources.types.records.push((Arc::clone(contents), id));
+        self.resources.types.records.push(((Arc::clone(contents), keeps_bools), id));
         id
     }
 
-    fn record_member(&mut self, ty: &BlockType) -> Id {
+    /// A type with no offsets and no strides.
+    pub(crate) fn unlaid_type(&mut self, ty: &BlockType, keeps_bools: bool) -> Id {
         match *ty {
+            BlockType::Vector { scalar: BaseType::Bool, lanes } if keeps_bools => {
+                self.module.ty(SpirvScalar::Bool, lanes.into())
+            }
             BlockType::Vector { scalar, lanes } => {
                 if matches!(scalar, BaseType::Int16 | BaseType::Uint16) {
                     self.module.capability(Capability::Int16);
@@ -80,10 +87,10 @@ impl<'a> SpirvEmitter<'a> {
             }
             BlockType::Matrix { scalar, rows, columns, .. } => self.module.matrix_type(scalar, rows, columns),
             BlockType::Array { ref element, length, .. } => {
-                let element = self.record_member(element);
+                let element = self.unlaid_type(element, keeps_bools);
                 self.module.array(element, length)
             }
-            BlockType::Struct(ref contents) => self.record_type(contents),
+            BlockType::Struct(ref contents) => self.record_type(contents, keeps_bools),
         }
     }
 }

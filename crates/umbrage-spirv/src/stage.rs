@@ -9,7 +9,7 @@ use umbrage_interface::{
 use umbrage_vsir::{EntryPoint, Function, Library, Program};
 
 use crate::emitter::SpirvEmitter;
-use crate::module::{Id, OperandWords, SpirvScalar};
+use crate::module::{Id, ModuleSection, OperandWords, SpirvScalar};
 use crate::usage::library_usage;
 use crate::{Denormals, Environment, Options, program_bindings};
 
@@ -83,6 +83,15 @@ impl<'a> SpirvEmitter<'a> {
             self.declare_unused_resources(users);
         }
         let model = self.entry_point(entry);
+        for (op, operands) in std::mem::take(&mut self.inline_modes) {
+            self.module.write(
+                ModuleSection::Modes,
+                op,
+                0,
+                0,
+                &[&[self.module.entry], &operands[..]].concat(),
+            );
+        }
         self.describe_entry_point(entry, name);
         self.module.declare_entry_point(model, name);
     }
@@ -92,7 +101,11 @@ impl<'a> SpirvEmitter<'a> {
             self.reflect_resources();
         }
         self.check_heap_set();
-        if let Some(name) = self.module.extensions().iter().find(|name| !self.options.allows(name)) {
+        let is_named =
+            |name: &String| self.program.interface.inline_spirv.iter().any(|it| it.extensions.contains(name));
+        if let Some(name) =
+            self.module.extensions().iter().find(|name| !self.options.allows(name) && !is_named(name))
+        {
             self.reject(format!(
                 "the shader needs the extension {name}, which `-fspv-extension` does not allow"
             ));

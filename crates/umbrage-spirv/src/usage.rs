@@ -90,13 +90,18 @@ pub(crate) fn usage(program: &Program) -> ProgramUsage {
     for function in program.functions.iter().filter(|_| has_memory || is_hull) {
         for inst in function.insts() {
             match inst.op {
-                Op::LoadBuffer | Op::StoreBuffer | Op::Atomic | Op::LoadShort | Op::StoreShort => {
+                Op::LoadBuffer
+                | Op::StoreBuffer
+                | Op::Atomic
+                | Op::Pointer
+                | Op::LoadShort
+                | Op::StoreShort => {
                     let operands = function.operands(inst);
                     let handle = function.definition(operands[0]).filter(|handle| handle.op != Op::Address);
                     let Some(handle) = handle else { continue };
                     let memory = &mut usage.memory[memory_index(program, handle)];
                     memory.dynamic_offsets |= !operands[2].is_constant();
-                    memory.atomics |= inst.op == Op::Atomic;
+                    memory.atomics |= matches!(inst.op, Op::Atomic | Op::Pointer);
                     memory.shorts |= matches!(inst.op, Op::LoadShort | Op::StoreShort);
                     memory.longs |=
                         operands.get(3).map_or(inst.ty.scalar, |data| data.scalar) == Scalar::Long;

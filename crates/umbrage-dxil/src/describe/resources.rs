@@ -163,7 +163,7 @@ fn place_unbound(resources: &mut [Resource]) {
     for is_unbound in [false, true] {
         for it in resources.iter_mut().filter(|it| (it.register == u32::MAX) == is_unbound) {
             if it.space == u32::MAX {
-                it.space = 0;
+                (it.space, it.flags) = (0, it.flags | ResourceFlags::UNBOUND_SPACE);
             }
             let gaps = gaps.entry((it.kind.class(), it.space)).or_insert_with(|| vec![[0, u32::MAX]]);
             let end = |first: u32| if it.count == 0 { u32::MAX } else { first.saturating_add(it.count) };

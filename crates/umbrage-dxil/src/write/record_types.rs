@@ -26,6 +26,15 @@ impl Spelling {
     }
 }
 
+/// A number of minimum precision has 16 bits, in a place of 32.
+pub(super) fn member_type(scalar: BaseType) -> LlvmScalar {
+    match scalar {
+        BaseType::Min16Float | BaseType::Min10Float => LlvmScalar::F16,
+        BaseType::Min16Int | BaseType::Min12Int | BaseType::Min16Uint => LlvmScalar::I16,
+        _ => stored_type(scalar),
+    }
+}
+
 /// The parameter or the result that a record wraps, if it is of that kind.
 pub(super) fn wrapped(record: &Record) -> Option<&BlockType> {
     Some(&record.block.members.first().filter(|_| record.kind >= RecordKind::InParameter)?.ty)
@@ -86,7 +95,7 @@ fn struct_type(module: &mut ModuleBuilder, contents: &BlockStruct, spelling: Spe
 
 pub(super) fn type_of(module: &mut ModuleBuilder, ty: &BlockType, spelling: Spelling) -> LlvmTypeId {
     let array = |module: &mut ModuleBuilder, scalar, length: u8| {
-        let scalar = module.scalar_type(stored_type(scalar));
+        let scalar = module.scalar_type(member_type(scalar));
         module.ty(TypeShape::Array(length.into(), scalar))
     };
     match (ty, spelling) {
@@ -98,11 +107,11 @@ pub(super) fn type_of(module: &mut ModuleBuilder, ty: &BlockType, spelling: Spel
             vector(module, LlvmScalar::I1, lanes.into(), lanes > 1)
         }
         (&BlockType::Vector { scalar, lanes }, _) => {
-            vector(module, stored_type(scalar), lanes.into(), lanes > 1)
+            vector(module, member_type(scalar), lanes.into(), lanes > 1)
         }
         // The type has the rows, whichever way the numbers lie in it.
         (&BlockType::Matrix { scalar, rows, columns, .. }, _) => {
-            let row = vector(module, stored_type(scalar), columns.into(), true);
+            let row = vector(module, member_type(scalar), columns.into(), true);
             let contents = module.ty(TypeShape::Array(rows.into(), row));
             module.distinct_struct(&format!("class.matrix.{scalar}.{rows}.{columns}"), &[contents])
         }

@@ -44,10 +44,8 @@ impl ResourceRecord<'_> {
     /// Its space, and its first and last register. A library leaves to the linker what the source does not choose.
     pub(super) fn range(self) -> [u32; 3] {
         let &Resource { space, register, count, .. } = self.resource;
-        let [space, first] = match self.has(ResourceFlags::UNBOUND) {
-            true => [if space == 0 { u32::MAX } else { space }, u32::MAX],
-            false => [space, register],
-        };
+        let [space, first] = [(space, ResourceFlags::UNBOUND_SPACE), (register, ResourceFlags::UNBOUND)]
+            .map(|(number, flag)| if self.has(flag) { u32::MAX } else { number });
         [space, first, count.checked_sub(1).map_or(u32::MAX, |more| first.wrapping_add(more))]
     }
 

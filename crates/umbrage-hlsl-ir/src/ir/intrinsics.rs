@@ -165,6 +165,10 @@ umbrage_base::named_enum! {
         // A `uint64_t`, any value to store, and then a literal alignment.
         RawBufferLoad = "vk::RawBufferLoad",
         RawBufferStore = "vk::RawBufferStore",
+        // The same address and alignment, for an object whose one element is what a `vk::BufferPointer` points to.
+        MemoryAt = "<memory>",
+        // A literal that names one of the module's, and then the arguments.
+        InlineSpirv = "<inline SPIR-V>",
         // Ray tracing and mesh shading. A payload that is given back is a `Reference`.
         TraceRay = "TraceRay",
         CallShader = "CallShader",
@@ -363,7 +367,7 @@ impl Intrinsic {
             RayValue => Model::V6_3,
             _ if (TraceRay..=AcceptHitAndEndSearch).contains(&self) => Model::V6_3,
             _ if self.is_of_pipelines() => Model::V6_5,
-            And | Or | Select | RawBufferLoad | RawBufferStore => Model::V6_0,
+            And | Or | Select | RawBufferLoad | RawBufferStore | MemoryAt | InlineSpirv => Model::V6_0,
             InterlockedCompareExchangeFloatBitwise | InterlockedCompareStoreFloatBitwise => Model::V6_0,
             _ => return self.is_of_waves().then_some(Model::V6_0),
         })

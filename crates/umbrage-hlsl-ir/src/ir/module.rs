@@ -57,6 +57,14 @@ pub struct Module {
     pub exports: Vec<LibraryEntry>,
     /// The parts of a state object that it declares.
     pub subobjects: Vec<umbrage_interface::Subobject>,
+    /// Each use of inline SPIR-V.
+    pub inline_spirv: Vec<umbrage_interface::InlineSpirv>,
+    /// What the attributes of its globals ask of every module, each as the expression that asks it.
+    pub inline_requirements: Vec<ExprId>,
+    /// Each type of inline SPIR-V that is an address, and what it points to.
+    pub pointees: Vec<(TypeId, TypeId)>,
+    /// Each static that stands for a built-in output, and the expression that stores it there.
+    pub builtin_outputs: Vec<(VariableId, ExprId)>,
     /// For each payload with qualifiers, those of each of its own fields.
     pub payload_access: Vec<(super::StructId, Vec<umbrage_interface::PayloadAccess>)>,
 }

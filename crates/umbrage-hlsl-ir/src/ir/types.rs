@@ -147,6 +147,10 @@ pub enum ObjectKind {
     Feedback(Dimension),
     /// The input or an output of a work graph's node, or the records that it is about to send.
     Node(NodeFlags),
+    /// The device's memory at an address.
+    Memory,
+    /// The value of a `vk::SpirvOpaqueType`.
+    SpirvValue,
     /// A part of a state object, such as `TriangleHitGroup`.
     Subobject(&'static str),
     /// A type that can be declared but not used, and the registers that it takes.
@@ -534,6 +538,8 @@ impl ObjectKind {
             Self::String => "string".into(),
             Self::AccelerationStructure => "RaytracingAccelerationStructure".into(),
             Self::Descriptor => "descriptor".into(),
+            Self::Memory => "memory".into(),
+            Self::SpirvValue => "__spirv_value".into(),
             Self::Feedback(dimension) => format!("FeedbackTexture{}", TEXTURES[dimension as usize]),
             Self::Node(flags) => {
                 NodeFlags::TYPES.iter().find(|row| row.1 == flags).map_or("", |row| row.0).into()

@@ -3,16 +3,21 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use umbrage_interface::{BaseType, BlockMember, BlockStruct, BlockType, ResourceKind};
+use umbrage_interface::{BaseType, BlockMember, BlockStruct, BlockType, RecordKind, ResourceKind};
 
 use super::reflect::base_type;
 use super::{Reached, ReachedResources, ResourceOrigin};
 use crate::layout::{BufferUse, Layout, vectors};
-use crate::{Module, Numeric, Shape, Type, TypeId};
+use crate::{Module, Numeric, Options, Shape, Type, TypeId};
 
 impl ReachedResources {
     pub(super) fn describe_blocks(&mut self, module: &Module, used: &[usize]) {
-        let mut describer = BlockDescriber { module, structs: FxHashMap::default(), is_record: false };
+        let mut describer = BlockDescriber {
+            module,
+            structs: FxHashMap::default(),
+            is_record: false,
+            keeps_precision: false,
+        };
         for &index in used {
             let reached @ Reached { resource, origin, element, .. } = &self.reached[index];
             if !reached.has_contents() {
@@ -28,6 +33,7 @@ impl ReachedResources {
             } else {
                 let class = match resource.kind {
                     _ if resource.vulkan.push_constant => "PushConstant",
+                    _ if resource.vulkan.shader_record => "ShaderRecordBufferKHR",
                     ResourceKind::ConstantBuffer => "ConstantBuffer",
                     ResourceKind::TextureBuffer | ResourceKind::Raw => "TextureBuffer",
                     ResourceKind::Structured => "StructuredBuffer",
@@ -53,11 +59,36 @@ impl ReachedResources {
 }
 
 /// The type of a record: a struct itself, or else a struct that wraps it.
-pub(super) fn record_block(module: &Module, ty: TypeId, is_wrapped: bool) -> Arc<BlockStruct> {
-    let mut describer = BlockDescriber { module, structs: FxHashMap::default(), is_record: true };
+pub(super) fn record_block(
+    module: &Module,
+    ty: TypeId,
+    kind: RecordKind,
+    options: &Options,
+) -> Arc<BlockStruct> {
+    let mut describer = BlockDescriber {
+        module,
+        structs: FxHashMap::default(),
+        is_record: true,
+        keeps_precision: options.has_dxil_interface(),
+    };
     match describer.describe(ty, Layout::Packed) {
-        BlockType::Struct(contents) if !is_wrapped => contents,
+        BlockType::Struct(contents) if kind < RecordKind::InParameter => contents,
         ty => sorted(String::new(), vec![BlockMember { name: String::new(), offset: 0, ty }]),
+    }
+}
+
+impl Module {
+    /// A type that holds only numbers, as inline SPIR-V takes it. Its members are in the order of its components.
+    pub fn numbers_of(&self, ty: TypeId) -> BlockType {
+        let by_rows =
+            ty.numeric().filter(|it| it.is_matrix()).map(|it| Numeric { shape: Shape::RowMajor, ..it }.id());
+        let mut describer = BlockDescriber {
+            module: self,
+            structs: FxHashMap::default(),
+            is_record: true,
+            keeps_precision: false,
+        };
+        describer.describe(by_rows.unwrap_or(ty), Layout::Packed)
     }
 }
 
@@ -71,6 +102,8 @@ struct BlockDescriber<'a> {
     structs: FxHashMap<(TypeId, Layout), Arc<BlockStruct>>,
     /// Bools and namespaces are kept.
     is_record: bool,
+    /// So is a minimum precision, though it takes 32 bits.
+    keeps_precision: bool,
 }
 
 impl BlockDescriber<'_> {
@@ -95,7 +128,7 @@ impl BlockDescriber<'_> {
     fn describe(&mut self, ty: TypeId, layout: Layout) -> BlockType {
         let types = &self.module.types;
         match types.get(ty) {
-            Type::Numeric(numeric) => describe_numeric(numeric, layout, self.is_record),
+            Type::Numeric(numeric) => describe_numeric(numeric, self.stored_scalar(numeric), layout),
             _ if let Some((element, length)) = types.array(ty) => {
                 let stride = layout.stride(types, element);
                 BlockType::Array { element: Box::new(self.describe(element, layout)), length, stride }
@@ -106,6 +139,17 @@ impl BlockDescriber<'_> {
                 self.structs.insert((ty, layout), Arc::clone(&contents));
                 BlockType::Struct(contents)
             }
+        }
+    }
+
+    fn stored_scalar(&self, numeric: Numeric) -> BaseType {
+        match base_type(numeric.scalar) {
+            BaseType::Bool if !self.is_record => BaseType::Uint,
+            own if self.keeps_precision => own,
+            BaseType::Min16Uint => BaseType::Uint,
+            BaseType::Min12Int | BaseType::Min16Int => BaseType::Int,
+            BaseType::Min10Float | BaseType::Min16Float => BaseType::Float,
+            other => other,
         }
     }
 
@@ -126,14 +170,7 @@ impl BlockDescriber<'_> {
     }
 }
 
-fn describe_numeric(numeric: Numeric, layout: Layout, keeps_bools: bool) -> BlockType {
-    let scalar = match base_type(numeric.scalar) {
-        BaseType::Bool if keeps_bools => BaseType::Bool,
-        BaseType::Bool | BaseType::Min16Uint => BaseType::Uint,
-        BaseType::Min12Int | BaseType::Min16Int => BaseType::Int,
-        BaseType::Min10Float | BaseType::Min16Float => BaseType::Float,
-        other => other,
-    };
+fn describe_numeric(numeric: Numeric, scalar: BaseType, layout: Layout) -> BlockType {
     let ((count, lanes), stride) = (vectors(numeric), layout.vector_stride(numeric));
     if count == 1 || stride == scalar.bytes() {
         BlockType::Vector { scalar, lanes: numeric.components() as u8 }

@@ -7,7 +7,7 @@ use super::blocks::record_block;
 use crate::analysis::Reach;
 use crate::layout::Layout;
 use crate::varyings::EntryWrapper;
-use crate::{ExprKind, Intrinsic, Modifiers, Module, Storage, TypeId, VariableId};
+use crate::{ExprKind, Intrinsic, Modifiers, Module, Options, Storage, TypeId, VariableId};
 
 #[derive(Debug, Default)]
 pub(crate) struct Records {
@@ -55,7 +55,7 @@ impl Records {
         }) as u32
     }
 
-    pub(crate) fn describe(&self, module: &Module) -> Vec<Record> {
+    pub(crate) fn describe(&self, module: &Module, options: &Options) -> Vec<Record> {
         let describe = |&(kind, ty, name): &(RecordKind, TypeId, Option<Name>)| {
             let qualified =
                 module.payload_access.iter().find(|known| Some(known.0) == module.types.struct_id(ty));
@@ -64,7 +64,7 @@ impl Records {
                 kind,
                 name: name.map_or("", |name| &module.names[name]).into(),
                 size: Layout::Packed.size(&module.types, ty),
-                block: record_block(module, ty, kind >= RecordKind::InParameter),
+                block: record_block(module, ty, kind, options),
                 access: qualified
                     .into_iter()
                     .flat_map(|known| base.iter().chain(&known.1).copied())

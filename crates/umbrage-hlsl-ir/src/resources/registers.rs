@@ -36,6 +36,8 @@ pub(super) struct Claim {
     /// The count that its variable has room for.
     declared: u32,
     is_chosen: bool,
+    /// Whether it is declared, with no `register` at all.
+    has_any_space: bool,
     /// Whether its variable chooses registers of other classes alone, where FXC refuses that.
     lacks_choice: bool,
     /// `None` if it is unused.
@@ -167,6 +169,7 @@ impl ReachedResources {
             count,
             declared: count,
             is_chosen: first.is_some(),
+            has_any_space: registers.is_empty() && span != Span::NONE,
             lacks_choice,
             extent: None,
             span,
@@ -283,6 +286,7 @@ impl ReachedResources {
         }
         let is_linked = profile.stage == umbrage_base::Stage::Library && self.options.default_space.is_none();
         resource.flags.set(ResourceFlags::UNBOUND, is_linked && !claim.is_chosen);
+        resource.flags.set(ResourceFlags::UNBOUND_SPACE, is_linked && claim.has_any_space);
         let views = if profile.model >= Model::V5_0 {
             64
         } else {

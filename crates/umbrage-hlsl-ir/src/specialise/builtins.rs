@@ -70,6 +70,7 @@ impl Specialiser<'_> {
         }
         let types = match intrinsic {
             _ if intrinsic.is_of_pipelines() => return self.pipeline_intrinsic(intrinsic, arguments, id),
+            InlineSpirv => return self.inline_spirv(arguments, id),
             _ if intrinsic.is_of_nodes() => return self.node_intrinsic(intrinsic, arguments, id),
             _ if intrinsic.is_pure() => self.pure_intrinsic(intrinsic, arguments, id)?,
             _ if (InterlockedAdd..=InterlockedXor).contains(&intrinsic) => {
@@ -120,6 +121,7 @@ impl Specialiser<'_> {
             }
             Barrier => return self.barrier_by_flags(inputs),
             ResourceHeap | SamplerHeap => return self.descriptor(intrinsic, inputs[0], id),
+            MemoryAt => return self.memory_at(inputs[0], inputs[1]).map(|memory| self.values.push(memory)),
             RawBufferLoad | RawBufferStore => return self.address_access(intrinsic, inputs, id),
             EvaluateAttributeAtSample
             | EvaluateAttributeCentroid

@@ -143,6 +143,7 @@ impl<'a> Specialiser<'a> {
     ) -> Result<LValue> {
         Ok(match (self.handle_at(object)?, kind) {
             (handle, ObjectKind::Texture(..)) => LValue::new(Root::Texel { handle, coordinates: index }, ty),
+            (handle, ObjectKind::Memory) => self.pointee_place(handle, ty),
             (handle, ObjectKind::Node(flags)) => self.node_record(flags, [handle, index], ty),
             (handle, _) => self.objects.element_place(handle, index, ty),
         })
@@ -199,7 +200,7 @@ impl<'a> Specialiser<'a> {
         }
     }
 
-    fn field(&mut self, mut place: LValue, index: u32, ty: TypeId) -> LValue {
+    pub(super) fn field(&mut self, mut place: LValue, index: u32, ty: TypeId) -> LValue {
         let types = &self.module.types;
         place.component += types.first_component(place.ty, index) as u32;
         if let Some((offset, _)) =
@@ -243,7 +244,7 @@ impl<'a> Specialiser<'a> {
             .unsupported("a store through a cast that changes both the shape and the type of components"))
     }
 
-    fn indexed(
+    pub(super) fn indexed(
         &mut self,
         mut place: LValue,
         (offset, index): (Operand, ExprId),

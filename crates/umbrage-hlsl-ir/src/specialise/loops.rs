@@ -88,9 +88,18 @@ impl Specialiser<'_> {
                 condition.zip(step).and_then(|(condition, step)| self.count_of(condition, step, &effects));
         }
         let start = self.snapshot();
+        let language = self.options.language;
         let unroll = match hint {
             Hint::Unroll(0) if !self.options.language.has(Rule::UnrollingIsBinding) => {
                 Some(Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, usize::MAX))
+            }
+            // DXC passes the attribute to Vulkan's driver as a hint, so the loop may have any bounds.
+            Hint::Unroll(0)
+                if language.has(Rule::CppSyntax)
+                    && language.has(Rule::Vulkan)
+                    && !language.has(Rule::IgnoredVulkan) =>
+            {
+                Some(Unroll::IfWithin(limits::UNROLLED_TRIPS as u32, 64 * UNROLL_BUDGET))
             }
             Hint::Unroll(0) => Some(Unroll::Fully),
             Hint::Unroll(trips) => Some(Unroll::AtMost(trips)),

@@ -14,6 +14,7 @@ mod debug;
 mod deref;
 mod dispatch;
 mod flow;
+mod inline_spirv;
 mod loops;
 mod meshes;
 mod model_6;

@@ -2,7 +2,7 @@
 
 use umbrage_base::{Rule, codes};
 use umbrage_interface::{NodeFlags, NodeLaunch};
-use umbrage_vsir::{self as vsir, Barrier, Flags, Inst, Op, Operand};
+use umbrage_vsir::{Barrier, Flags, Operand};
 
 use super::Specialiser;
 use super::objects::{is_non_uniform, push_status};
@@ -36,11 +36,11 @@ impl Specialiser<'_> {
         if barrier.is_empty() { Ok(()) } else { self.barrier(barrier) }
     }
 
-    fn flags(&mut self, input: ExprId) -> Result<u32> {
+    pub(super) fn flags(&mut self, input: ExprId) -> Result<u32> {
         let flags = self.vector(input)?;
         let flags = self.values.builder.as_splat(flags).map(|flags| flags as u32);
         flags.ok_or_else(|| {
-            self.values.needs_constant(codes::NO_SUCH_BARRIER, "a barrier's flags must be constant")
+            self.values.needs_constant(codes::NO_SUCH_BARRIER, "flags and alignments must be constant")
         })
     }
 
@@ -57,9 +57,7 @@ impl Specialiser<'_> {
 
     /// `vk::RawBufferLoad` or `vk::RawBufferStore`.
     pub(super) fn address_access(&mut self, intrinsic: Intrinsic, inputs: &[ExprId], id: ExprId) -> Result {
-        let (address, alignment) = (self.vector(inputs[0])?, self.flags(inputs[inputs.len() - 1])?);
-        let handle =
-            self.values.builder.emit(Inst::new(Op::Address, vsir::Type::HANDLE).on(alignment), &[address]);
+        let handle = self.memory_at(inputs[0], inputs[inputs.len() - 1])?;
         let stored = (intrinsic == Intrinsic::RawBufferStore).then(|| inputs[1]);
         self.move_bytes(handle, None, stored, id, 0).map(drop)
     }

@@ -154,12 +154,21 @@ impl Specialiser<'_> {
         else {
             return false;
         };
+        // Inline SPIR-V may take the address of a parameter, which DXC then gives as that of the argument.
+        let has_pointers = !self.module.inline_spirv.is_empty();
+        if has_pointers
+            && (self.module.variables[variable].storage == Storage::GroupShared
+                || self.module.path(deref).any(|(outer, _)| self.module.types.is_object(outer)))
+        {
+            return true;
+        }
         let root = match (self.variables.binding(variable), self.module.variables[variable].storage) {
             (VariableBinding::Reference(index), _) => self.variables.references[index as usize].root,
             (_, Storage::Output(port)) => Root::Port { port, vertex: Operand::NONE },
             (_, storage) => return matches!(storage, Storage::Record(_)),
         };
         match root {
+            Root::Memory { .. } | Root::Texel { .. } if has_pointers => true,
             Root::Memory { handle, .. } => {
                 self.values.builder.function.definition(handle).is_some_and(|it| it.op == Op::Record)
             }

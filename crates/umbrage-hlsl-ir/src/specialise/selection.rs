@@ -21,18 +21,17 @@ impl Specialiser<'_> {
         ty: TypeId,
     ) -> Result<Option<LValue>> {
         let Root::Local(id) = array.root else { return Ok(None) };
-        let is_uniform = |lane| match lane {
-            Lane::Of(of) => of
-                .value()
-                .inst()
-                .is_some_and(|at| self.values.builder.function.insts()[at].op == Op::LoadUniform),
+        let is_loaded = |lane| match lane {
+            Lane::Of(of) => of.value().inst().is_some_and(|at| {
+                matches!(self.values.builder.function.insts()[at].op, Op::LoadUniform | Op::LoadBuffer)
+            }),
             Lane::Constant(_) => false,
         };
         // Before model 4, `select_element` has decided, since an index changes which registers a uniform takes.
         if self.options.language.has(Rule::ConstantRegisters)
             || array.last_index.is_some()
             || self.module.types.has_objects(ty)
-            || !self.variables.known(id, array.component as usize).is_some_and(is_uniform)
+            || !self.variables.known(id, array.component as usize).is_some_and(is_loaded)
         {
             return Ok(None);
         }
@@ -48,7 +47,10 @@ impl Specialiser<'_> {
     /// The same for the array from `start` on the stack, which the element then replaces.
     fn indexed_copy(&mut self, start: usize, index: Operand, ty: TypeId) -> Option<LValue> {
         let (end, width) = (self.values.stack.len(), self.module.types.components(ty));
-        let lanes = (start..start + width).map(|first| self.indexed_uniform(first..end, width, index));
+        let lanes = (start..start + width).map(|first| {
+            self.indexed_uniform(first..end, width, index)
+                .or_else(|| self.indexed_buffer(first..end, width, index))
+        });
         let lanes = lanes.collect::<Option<Vec<_>>>()?;
         self.values.stack.truncate(start);
         self.values.stack.extend(lanes);
@@ -79,6 +81,28 @@ impl Specialiser<'_> {
         let rows = self.values.scaled_sum(Operand::NONE, index, stride);
         let value = self.values.builder.emit(first, &[kind.0, rows]).value;
         Some(Lane::of(value, kind.2, kind.3))
+    }
+
+    /// The same for evenly spaced words of a read-only buffer. A typed buffer may have no array there.
+    fn indexed_buffer(&mut self, components: Range<usize>, step: usize, index: Operand) -> Option<Lane> {
+        let function = &self.values.builder.function;
+        let words = self.values.stack[components].iter().step_by(step).map(|&part| {
+            let Lane::Of(part) = part else { return None };
+            let load = function.insts()[part.value().inst()?];
+            let &[handle, element, offset] = function.operands(&load) else { return None };
+            let is_fixed = load.op == Op::LoadBuffer && function.definition(handle)?.op == Op::Resource;
+            let byte = function.splat_bits(offset).filter(|_| is_fixed)? + 4 * part.lane() as u64;
+            Some((byte, (handle, element, load.ty.scalar, part.modifier())))
+        });
+        let words = words.collect::<Option<Vec<_>>>().filter(|_| !self.options.has_typed_buffers())?;
+        let (first, kind @ (handle, element, scalar, modifier)) = words[0];
+        let stride = words.get(1)?.0.checked_sub(first)?;
+        (0..).zip(&words).all(|(nth, &word)| word == (first + nth * stride, kind)).then_some(())?;
+        let start = self.values.builder.int(first as u32);
+        let offset = self.values.scaled_sum(start, index, stride as u32);
+        let load =
+            self.values.builder.emit(Inst::new(Op::LoadBuffer, scalar.vector(1)), &[handle, element, offset]);
+        Some(Lane::of(load.value, 0, modifier))
     }
 
     /// Reads an element of an array that the profile cannot index, by selecting among all. Gives `None` if it can.

@@ -24,6 +24,7 @@ use self::leaves::{Leaf, Leaves};
 pub(crate) use self::nodes::lay_out_node;
 use self::semantics::SignatureKind;
 pub(crate) use self::state::{keep_used_streams, pass_control_points_through};
+use crate::analysis::Effects;
 use crate::{
     Deref, ExprId, ExprKind, FunctionId, Modifiers, Module, ObjectKind, Options, Scalar, StmtId, StmtKind,
     Storage, TypeId, Variable, VariableId, Varying,
@@ -227,9 +228,22 @@ impl Separate<'_> {
         returned.inspect(|&returned| self.module.variables[returned].initialiser = Some(call));
         before.push(self.statement(returned.map_or(StmtKind::Expr(call), StmtKind::Declare)));
         before.extend_from_slice(&after);
+        self.finish_inline_spirv(call, &mut before);
         let body = self.block(&before);
         self.entry.phases.push(EntryPhase { role, body, function });
         Ok(())
+    }
+
+    /// Stores the built-in outputs that a call may write, and asks for what the globals need.
+    fn finish_inline_spirv(&mut self, call: ExprId, statements: &mut Statements) {
+        let mut added = self.module.inline_requirements.clone();
+        if !self.module.builtin_outputs.is_empty() {
+            let written = Effects::of_expression(self.module, call).written;
+            let outputs =
+                self.module.builtin_outputs.iter().filter(|output| written.iter().any(|it| it.0 == output.0));
+            added.extend(outputs.map(|output| output.1));
+        }
+        statements.extend(added.into_iter().map(|expr| self.statement(StmtKind::Expr(expr))));
     }
 
     /// What the entry point is given for a parameter.

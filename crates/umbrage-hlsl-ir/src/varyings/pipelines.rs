@@ -78,7 +78,9 @@ impl Separate<'_> {
             );
             value = self.expr(ExprKind::Assign { target, value }, result, span);
         }
-        let body = self.statement(StmtKind::Expr(value));
+        let mut statements = vec![self.statement(StmtKind::Expr(value))];
+        self.finish_inline_spirv(value, &mut statements);
+        let body = self.block(&statements);
         self.entry.phases.push(EntryPhase { role: Role::Main, body, function });
         Ok(())
     }

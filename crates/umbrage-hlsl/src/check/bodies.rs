@@ -127,7 +127,14 @@ impl TypeChecker<'_> {
             }
         }
         self.completed(result, span);
-        let body = self.statements(&self.ast[stmts]);
+        let mut body = self.statements(&self.ast[stmts]);
+        if self.functions[function].inline.is_some() {
+            let requests = self.inline_requirements(function, span).into_iter();
+            let mut all =
+                Vec::from_iter(requests.map(|request| self.module.add_stmt(StmtKind::Expr(request), span)));
+            all.extend(&self.module.stmt_lists[body]);
+            body = self.module.stmt_lists.add_slice(&all);
+        }
         self.scopes.close_block();
         self.module.functions[function].body = Some(self.module.add_stmt(StmtKind::Block(body), span));
         self.body = outer;

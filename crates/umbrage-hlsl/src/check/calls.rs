@@ -93,8 +93,20 @@ impl TypeChecker<'_> {
             {
                 self.intrinsic(intrinsic, operands, word.span)
             }
+            (OverloadChoice::None, _)
+                if !candidates.is_empty()
+                    && let Ok(Some(call)) =
+                        self.trapping(|this| this.pipeline_call(None, word, &mut operands.clone())) =>
+            {
+                call
+            }
             (choice, _) if !candidates.is_empty() => self.refuse_call(callee, &candidates, choice, operands),
             _ if let Some(call) = self.pipeline_call(None, word, operands) => call,
+            _ if let Some(suffix @ ("" | "_id")) =
+                self.text(word.name).strip_prefix("vk::ext_execution_mode") =>
+            {
+                self.execution_mode(!suffix.is_empty(), operands, word.span)
+            }
             _ => self.misnamed(word, SymbolKind::Function),
         }
     }
@@ -192,6 +204,12 @@ impl TypeChecker<'_> {
             };
         };
         let candidates: Candidates = match self.struct_member(id, word.name) {
+            None if self.text(word.name) == "Get"
+                && operands.is_empty()
+                && let Some(pointee) = self.pointee(object, word.span) =>
+            {
+                return pointee;
+            }
             symbol @ Some(ScopeSymbol::Functions(_)) => self.functions.members(symbol).collect(),
             Some(ScopeSymbol::Faulty) => return self.poison(word.span),
             Some(ScopeSymbol::Field(index)) if self.options.has(Rule::Templates) => {
@@ -287,6 +305,8 @@ impl TypeChecker<'_> {
             let ty = parameter.ty;
             match operands.get(position) {
                 None => operands.extend(parameter.initialiser),
+                // Concepts pass `declval<T>()` to outputs, and DXC lets them.
+                Some(_) if parameter.is(Modifiers::OUT) && self.body.is_unevaluated => {}
                 Some(&operand) if parameter.is(Modifiers::OUT) => {
                     let place = self.output_place(operand, operands, &mut before, &mut stores);
                     operands[position] = self.output(place, ty)
@@ -296,6 +316,11 @@ impl TypeChecker<'_> {
         }
         if let Some(object) = object {
             operands.insert(0, self.bind_object(function, object));
+        }
+        if !self.body.is_unevaluated
+            && let Some(instruction) = self.inline_call(function, operands, span)
+        {
+            return self.after(before, instruction);
         }
         let mut result = self.module.functions[function].result;
         if self.body.is_unevaluated {
@@ -329,6 +354,10 @@ impl TypeChecker<'_> {
             let (copy, temporary) = self.kept(field);
             stores.extend([(field, temporary)]);
             (Some(self.after(first, copy)), temporary)
+        } else if self.is_in_inline_buffer(operand) {
+            // DXC lets a push constant be an `inout` argument. Nothing can be stored to one.
+            let (copy, temporary) = self.kept(operand);
+            (Some(copy), temporary)
         } else if self.options.has(Rule::RightToLeft) {
             let whole =
                 |&it: &ExprId| self.module.exprs[it].kind.deref().filter(|it| it.path.is_empty())?.variable();

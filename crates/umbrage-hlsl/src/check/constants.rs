@@ -178,13 +178,16 @@ impl TypeChecker<'_> {
         })
     }
 
-    /// `__decltype`. As in C++, a place that is more than a name or a member gives a reference.
+    /// `__decltype`. As in C++, a place that is more than a name or a field gives a reference.
     pub(super) fn type_of(&mut self, written: ast::ExprId) -> QualifiedType {
         if let Some((symbol, word)) = self.symbol_written_as(written) {
             return self.declared_type(symbol, word);
         }
         let value = self.unevaluated(written);
-        let is_member = matches!(self.ast[written].kind, ast::ExprKind::Member(..));
+        let is_member = matches!(self.ast[written].kind, ast::ExprKind::Member(object, _) if {
+            let object = self.unevaluated(object);
+            self.ty(object).numeric().is_none()
+        });
         let (is_place, is_static) = match self.module.exprs[value].kind {
             ExprKind::Load(deref) => (matches!(deref.root, DerefRoot::Variable(_)), deref.path.is_empty()),
             ExprKind::Assign { .. }
@@ -197,7 +200,11 @@ impl TypeChecker<'_> {
             is_place && self.is_const_place(value)
         };
         let modifiers = if is_const { Modifiers::CONST } else { Modifiers::empty() };
-        QualifiedType { modifiers, is_reference: is_place && !is_member, ..self.stored_type(value).into() }
+        QualifiedType {
+            modifiers,
+            is_reference: if is_member { is_static } else { is_place },
+            ..self.stored_type(value).into()
+        }
     }
 
     /// `_Static_assert`.

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Rule, codes};
 use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId, Varying};
 
+use super::inline_spirv::InlineDeclaration;
 use super::overloads::{FunctionFacts, Overload};
 use super::type_rules::{same_type, without_orientation};
 use super::types::QualifiedType;
@@ -18,6 +19,7 @@ pub(super) struct FunctionHeader {
     word: Identifier,
     pub(super) result: QualifiedType,
     varying: Varying,
+    inline: Option<Box<InlineDeclaration>>,
     pub(super) parameters: SmallVec<[VariableId; 8]>,
 }
 
@@ -65,12 +67,12 @@ impl TypeChecker<'_> {
             );
         }
         let parameters = self.ast[written.parameters].iter().map(|&it| self.parameter(it)).collect();
-        FunctionHeader { word, result, varying, parameters }
+        FunctionHeader { word, result, varying, parameters, inline: self.inline_function(written) }
     }
 
     /// `object` is the struct that `this` has.
     fn function_of(&mut self, header: FunctionHeader, object: Option<StructId>) -> Function {
-        let FunctionHeader { word, result, varying, mut parameters } = header;
+        let FunctionHeader { word, result, varying, mut parameters, .. } = header;
         if let Some(object) = object {
             parameters.insert(0, self.this_parameter(object, word));
         }
@@ -98,7 +100,7 @@ impl TypeChecker<'_> {
         }
         let object = owner.filter(|_| !header.result.modifiers.contains(Modifiers::STATIC));
         let is_external = !header.result.modifiers.intersects(Modifiers::STATIC | Modifiers::INLINE);
-        let function = self.function_of(header, object);
+        let (inline, function) = (header.inline.clone(), self.function_of(header, object));
         self.functions.push(FunctionFacts {
             origin: None,
             lazy: None,
@@ -106,6 +108,7 @@ impl TypeChecker<'_> {
             has_this: object.is_some(),
             is_defined: self.ast[id].body.is_some(),
             is_external,
+            inline,
             attributes: self.ast[id].attributes,
         });
         let id = self.module.functions.push(function);
@@ -136,6 +139,7 @@ impl TypeChecker<'_> {
             return;
         }
         let object = self.functions[function].owner.filter(|_| self.functions[function].has_this);
+        self.functions[function].inline = header.inline.clone().or(self.functions[function].inline.take());
         self.module.functions[function] = self.function_of(header, object);
         let facts = &mut self.functions[function];
         (facts.is_defined, facts.lazy) = (true, None);

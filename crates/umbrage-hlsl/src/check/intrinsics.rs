@@ -274,7 +274,7 @@ signatures! { signatures:
     TexCubebias | TexCubelod | TexCubeproj => [Floats, Shapes::Sized(4)] (sampler(Cube), T) -> floats(4);
 
     // Their types follow rules of their own.
-    Mul | Errorf | Printf | RawBufferLoad | RawBufferStore | ResourceHeap | SamplerHeap => ;
+    Mul | Errorf | Printf | RawBufferLoad | RawBufferStore | ResourceHeap | SamplerHeap | MemoryAt | InlineSpirv => ;
     NodeInput | NodeOutput | GetRemainingRecursionLevels | NodeOfArray | GetThreadNodeOutputRecords
         | GetGroupNodeOutputRecords | IsValid | ThreadIncrementOutputCount | GroupIncrementOutputCount
         | OutputComplete | Count | FinishedCrossGroupSharing => ;

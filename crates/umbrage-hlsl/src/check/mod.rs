@@ -26,6 +26,7 @@ mod flow;
 mod functions;
 mod globals;
 mod initialisers;
+mod inline_spirv;
 mod intrinsics;
 mod lints;
 mod locations;

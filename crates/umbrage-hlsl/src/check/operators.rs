@@ -284,6 +284,10 @@ impl TypeChecker<'_> {
         second: ExprId,
         span: Span,
     ) -> ExprId {
+        let is_scalar =
+            |arm| self.ty(arm).numeric().is_some_and(|it| it.shape == umbrage_hlsl_ir::Shape::Scalar);
+        let is_cut = self.options.has(Rule::TruncatedConditions) && is_scalar(first) && is_scalar(second);
+        let condition = if is_cut { self.convert(condition, TypeId::BOOL) } else { condition };
         let Some(test) = self.ty(condition).numeric() else {
             return self.not_numeric(self.ty(condition), self.span(condition));
         };

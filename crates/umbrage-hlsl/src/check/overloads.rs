@@ -38,6 +38,7 @@ pub(super) struct FunctionFacts {
     pub(super) is_defined: bool,
     /// It is neither `static` nor `inline`.
     pub(super) is_external: bool,
+    pub(super) inline: Option<Box<super::inline_spirv::InlineDeclaration>>,
     pub(super) attributes: List<Attribute>,
 }
 

@@ -20,7 +20,9 @@ impl TypeChecker<'_> {
     /// The type that a store with no angle brackets moves.
     pub(super) fn stored_type(&self, value: ExprId) -> TypeId {
         let ty = self.ty(value);
-        ty.numeric().map_or(ty, |numeric| numeric.with_scalar(concrete(numeric.scalar)).id())
+        ty.numeric()
+            .filter(|it| it.scalar.is_literal())
+            .map_or(ty, |numeric| numeric.with_scalar(concrete(numeric.scalar)).id())
     }
 
     /// `object.word<ty>(operands)`, which must be a `Load` or a `Store` of a raw buffer.

@@ -109,6 +109,10 @@ impl TypeChecker<'_> {
         self.add(ExprKind::Reference(deref), self.ty(target), self.span(target))
     }
 
+    pub(super) fn is_writable(&self, value: ExprId) -> bool {
+        self.stored_variable(self.module.source(value), self.span(value)).is_ok()
+    }
+
     /// Notes that a method may change an object, if that can be changed at all.
     pub(super) fn mark_written(&mut self, object: ExprId) {
         let deref = self.module.destination(object);
@@ -136,7 +140,12 @@ impl TypeChecker<'_> {
                     Some(ObjectKind::Node(flags)) if !flags.contains(NodeFlags::READ_WRITE) => {
                         return refuse("these records are read-only; the `RW` types can be stored to");
                     }
-                    Some(ObjectKind::Texture(..) | ObjectKind::Structured(_) | ObjectKind::Node(_)) => {
+                    Some(
+                        ObjectKind::Texture(..)
+                        | ObjectKind::Structured(_)
+                        | ObjectKind::Node(_)
+                        | ObjectKind::Memory,
+                    ) => {
                         return Ok(None);
                     }
                     _ => {}

@@ -23,6 +23,8 @@ pub(super) struct StructFacts {
     pub(super) has_bit_fields: bool,
     /// It has the attribute `NodeTrackRWInputSharing`.
     pub(super) tracks_sharing: bool,
+    /// What an alias of it asks of a SPIR-V module.
+    pub(super) inline: Option<Box<super::inline_spirv::InlineDeclaration>>,
     /// An error has left some of its fields unknown.
     pub(super) is_faulty: bool,
     /// An error has left a base or the name of a member unknown, so any name may be a member.
@@ -59,6 +61,7 @@ impl TypeChecker<'_> {
             origin: None,
             has_bit_fields: false,
             tracks_sharing: false,
+            inline: None,
             is_faulty: false,
             has_unknown_members: false,
         })

@@ -87,6 +87,9 @@ impl TypeChecker<'_> {
             TypeKind::Struct(id) => self.define_struct(id).into(),
             TypeKind::Array(element, lengths) => {
                 let element = self.resolve_type(element);
+                if element.is_reference {
+                    self.error(codes::UNSUITABLE_TYPE, span, "an array cannot hold references");
+                }
                 QualifiedType { ty: self.sized_array(element.ty, lengths, codes::SYNTAX), ..element }
             }
         };

@@ -43,6 +43,12 @@ impl TypeChecker<'_> {
         } else if declaration.declarators.is_empty() {
             self.lint_empty_declaration(declaration.ty);
         }
+        if declaration.is_typedef
+            && let Some(id) = self.struct_id(base.ty)
+            && let Some(inline) = self.inline_declaration(declaration.attributes)
+        {
+            self.structs[id].inline = Some(inline);
+        }
         for declarator in &self.ast[declaration.declarators] {
             match site {
                 _ if declaration.is_typedef => self.typedef(base, declarator),
@@ -61,7 +67,14 @@ impl TypeChecker<'_> {
                 {
                     self.subobject(kind, declarator)
                 }
-                DeclarationSite::Global(_) => self.global(base, declarator, site, vulkan.as_ref()),
+                DeclarationSite::Global(_) => {
+                    self.global(base, declarator, site, vulkan.as_ref());
+                    if vulkan.is_some()
+                        && let Some(ScopeSymbol::Variable(id)) = self.scopes.lookup(declarator.word.name)
+                    {
+                        self.inline_variable(id, declaration.attributes);
+                    }
+                }
                 DeclarationSite::Annotation => self.annotation(base, declarator),
             }
         }

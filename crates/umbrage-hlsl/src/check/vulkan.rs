@@ -15,6 +15,7 @@ const USAGES: &[(&str, &str)] = &[
     ("binding", "(binding) or (binding, set)"),
     ("counter_binding", "(binding)"),
     ("push_constant", " with no arguments"),
+    ("shader_record_ext", " with no arguments"),
     ("combinedImageSampler", " with no arguments"),
     ("input_attachment_index", "(index)"),
     ("image_format", "(\"format\")"),
@@ -25,8 +26,9 @@ const USAGES: &[(&str, &str)] = &[
     ("builtin", "(\"name\")"),
 ];
 
-/// The starts of the names of DXC's attributes for ray tracing, inline SPIR-V and buffer pointers.
-const UNSUPPORTED: &[&str] = &["shader_record_", "ext_", "spvexecutionmode", "aliased_pointer"];
+/// The attributes of inline SPIR-V that are not built.
+const UNSUPPORTED: [&str; 4] =
+    ["ext_storage_class", "ext_type_def", "ext_decorate_id", "ext_decorate_string"];
 
 impl TypeChecker<'_> {
     pub(super) fn is_vulkan_attribute(&self, attribute: Attribute) -> bool {
@@ -62,7 +64,10 @@ impl TypeChecker<'_> {
                 self.error(codes::BAD_ATTRIBUTE_VALUE, span, format!("expected `{PREFIX}{name}`{usage}"))
             }
             None if FragmentTestMode::from_name(name).is_some() => {}
-            None if UNSUPPORTED.iter().any(|start| name.starts_with(start)) => {
+            None if super::inline_spirv::USAGES.iter().any(|usage| usage.0 == name) => {}
+            // All pointers are taken to alias.
+            None if name == "aliased_pointer" => {}
+            None if UNSUPPORTED.contains(&name) => {
                 self.report(Diagnostic::unsupported(span, format_args!("the attribute `{PREFIX}{name}`")))
             }
             None => {
@@ -93,6 +98,7 @@ impl TypeChecker<'_> {
             }
             ("counter_binding", &[binding]) => hints.counter_binding = Some(self.constant_u32(binding)?),
             ("push_constant", []) => hints.push_constant = true,
+            ("shader_record_ext", []) => hints.shader_record = true,
             ("combinedimagesampler", []) => hints.is_combined = true,
             ("input_attachment_index", &[index]) => hints.input_attachment = Some(self.constant_u32(index)?),
             ("image_format", &[format]) => hints.image_format = Some(self.constant_string(format)?),
@@ -129,14 +135,14 @@ impl TypeChecker<'_> {
 
     /// A struct of push constants is a buffer of its own. Other numbers have no binding to choose.
     pub(super) fn bound_type(&mut self, ty: TypeId, hints: &VulkanHints, word: Identifier) -> TypeId {
-        if hints.push_constant && self.struct_id(ty).is_some() && !self.has_objects(ty) {
+        if hints.is_inline() && self.struct_id(ty).is_some() && !self.has_objects(ty) {
             let object = ir::Object { kind: ObjectKind::ConstantBuffer, element: ty, count: 0 };
             return self.module.types.intern(ir::Type::Object(object));
-        } else if hints.push_constant && self.rules().buffer_contents(ty).is_none() {
+        } else if hints.is_inline() && self.rules().buffer_contents(ty).is_none() {
             self.misdeclared(
                 codes::TYPE_MISMATCH,
                 word,
-                "holds push constants, so it must be a struct or a `ConstantBuffer`",
+                "holds push constants or a shader record, so it must be a struct or a `ConstantBuffer`",
             );
         } else if hints.binding.is_some() && ty != TypeId::ERROR && !self.has_objects(ty) {
             self.misdeclared(
@@ -146,6 +152,15 @@ impl TypeChecker<'_> {
             );
         }
         ty
+    }
+
+    /// Whether a value is part of the push constants or of a shader record.
+    pub(super) fn is_in_inline_buffer(&self, value: ir::ExprId) -> bool {
+        let variable = self.module.source(value).variable();
+        self.module
+            .vulkan
+            .iter()
+            .any(|(id, attributes)| attributes.hints.is_inline() && Some(*id) == variable)
     }
 
     pub(super) fn check_host_constant(

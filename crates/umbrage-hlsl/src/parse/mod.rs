@@ -20,7 +20,7 @@ pub(crate) use classes::is_reserved_type;
 use umbrage_base::{Diagnostic, Language};
 
 use crate::ast::Ast;
-use crate::preprocess::Preprocessor;
+use crate::preprocess::{Preprocessor, VulkanTemplates};
 use crate::scopes::QualifiedPaths;
 
 pub(crate) struct ParsedSource {
@@ -34,7 +34,10 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>, language: Language)
     let words = RefCell::new(words::ParserContext::new(preprocessor.orientation, language));
     let mut builder = builder::AstBuilder::new(&words, Ast::with_room());
     let outcome = grammar::ProgramParser::new().parse(&mut builder, feed::Feed::new(preprocessor, &words));
-    let ast = if outcome.is_ok() { builder.ast } else { builder.salvage() };
+    let mut ast = if outcome.is_ok() { builder.ast } else { builder.salvage() };
+    if preprocessor.vulkan_templates == VulkanTemplates::Read && !ast.root.is_empty() {
+        ast.items.finished[ast.root].rotate_right(1);
+    }
     let mut words = words.into_inner();
     if let Err(error) = outcome {
         words.report_parse_error(error);

@@ -12,9 +12,10 @@ use crate::builtin_types::{Model6Type, model_6_type, sized_numeric};
 use crate::keywords::WordClass;
 use crate::scopes::{QualifiedPaths, Scopes};
 use crate::terminal::{Lexeme, ParseError, Terminal};
-use crate::vocabulary::USUAL_NAMES;
+use crate::vocabulary::{USUAL_NAMES, VOCABULARY};
 
-/// In DXC's HLSL these are keywords, and the other numeric types are typedefs.
+/// In DXC's HLSL these are keywords, and the other numeric types are typedefs. So is `float32_t`, which the
+/// vocabulary lacks.
 const KEYWORD_TYPES: [TypeId; 3] = [TypeId::BOOL, TypeId::FLOAT, Numeric::scalar(Scalar::Double).id()];
 
 /// Syntax errors after which parsing stops. Each recovery costs time in proportion to the nesting.
@@ -88,7 +89,11 @@ impl ParserContext {
         let class = &mut self.classes[word.name.index()];
         match class {
             _ if class.is_reserved_type() => return self.report(SyntaxError::Reserved(word)),
-            WordClass::Known(ty) if self.language.has(Rule::CppSyntax) && KEYWORD_TYPES.contains(ty) => {
+            WordClass::Known(ty)
+                if self.language.has(Rule::CppSyntax)
+                    && KEYWORD_TYPES.contains(ty)
+                    && word.name.index() < VOCABULARY.names.len() =>
+            {
                 return self.report(SyntaxError::Reserved(word));
             }
             WordClass::Plain if role == NameRole::Value => return,

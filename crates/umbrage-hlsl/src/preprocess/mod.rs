@@ -66,6 +66,7 @@ pub(crate) struct Preprocessor<'a, 'r> {
     expanded_tokens: usize,
     /// `defined` is an operator.
     in_condition: bool,
+    pub(crate) vulkan_templates: VulkanTemplates,
 }
 
 #[derive(Clone, Copy)]
@@ -74,6 +75,15 @@ struct FileReader {
     cursor: TextCursor,
     /// See [`Include::includer_index`](crate::Include::includer_index).
     resolver_index: Option<usize>,
+}
+
+/// Whether `vulkan.hlsl` follows the source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum VulkanTemplates {
+    Unwanted,
+    /// One of them is named here.
+    Wanted(Span),
+    Read,
 }
 
 impl<'a, 'r> Preprocessor<'a, 'r> {
@@ -112,6 +122,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             argument_depth: 0,
             expanded_tokens: 0,
             in_condition: false,
+            vulkan_templates: VulkanTemplates::Unwanted,
         };
 
         // The file of definitions comes first in the sources and in reading.
@@ -216,7 +227,10 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         if let Some(open) = std::mem::take(&mut self.conditionals).pop() {
             self.error(codes::UNCLOSED_CONDITIONAL, open.span, "this conditional has no `#endif`");
         }
-        false
+        let VulkanTemplates::Wanted(span) = self.vulkan_templates else { return false };
+        self.vulkan_templates = VulkanTemplates::Read;
+        let reader = self.add_file("<built in>".to_owned(), include_str!("vulkan.hlsl").into(), span);
+        reader.map(|reader| self.reader = reader).is_some()
     }
 
     fn add_file(&mut self, name: String, text: Cow<'a, str>, included_at: Span) -> Option<FileReader> {

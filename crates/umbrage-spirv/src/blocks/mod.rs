@@ -26,7 +26,7 @@ pub(crate) struct BlockTypes {
     /// By their element, length and stride.
     arrays: FxHashMap<[u32; 3], Id>,
     /// The types of records, which have no layout.
-    pub records: Vec<(Arc<BlockStruct>, Id)>,
+    pub records: Vec<((Arc<BlockStruct>, bool), Id)>,
 }
 
 impl SpirvModule {

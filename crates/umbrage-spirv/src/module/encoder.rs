@@ -19,6 +19,10 @@ static CLASSES: LazyLock<Vec<Option<&grammar::Instruction<'static>>>> = LazyLock
     classes
 });
 
+pub(crate) fn instruction_class(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
+    *CLASSES.get(opcode as usize)?
+}
+
 pub(super) struct Encoder {
     instruction: dr::Instruction,
     /// The most words of any instruction so far. rspirv does not check that they fit in its header.

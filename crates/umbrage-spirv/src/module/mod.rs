@@ -14,6 +14,7 @@ use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op,
 use umbrage_base::{Diagnostic, Span};
 
 use self::encoder::Encoder;
+pub(crate) use self::encoder::instruction_class;
 pub use self::listing::disassemble;
 pub(crate) use self::types::SpirvScalar;
 use crate::Environment;
@@ -66,7 +67,7 @@ pub(crate) struct SpirvModule {
     /// The entry point, once it is written.
     pub entry: Id,
     capabilities: SmallVec<[Capability; 8]>,
-    extensions: SmallVec<[&'static str; 4]>,
+    extensions: Vec<String>,
     sections: [Vec<u32>; 7],
     encoder: Encoder,
     next_id: Id,
@@ -80,7 +81,7 @@ pub(crate) struct SpirvModule {
     numbers: [[Id; 4]; 8],
     small_uints: [Id; 32],
     /// The sets of extended instructions.
-    imports: SmallVec<[(&'static str, Id); 2]>,
+    imports: SmallVec<[(String, Id); 2]>,
 }
 
 impl SpirvModule {
@@ -93,7 +94,7 @@ impl SpirvModule {
             interface: SmallVec::new(),
             entry: 0,
             capabilities: SmallVec::new(),
-            extensions: SmallVec::new(),
+            extensions: Vec::new(),
             encoder: Encoder::new(),
             sections: [32, 32, 0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
             next_id: 1,
@@ -141,7 +142,7 @@ impl SpirvModule {
         for name in &self.extensions {
             encoder.encode_text(&mut words, Op::Extension, &[], name, &[]);
         }
-        for &(name, id) in &self.imports {
+        for &(ref name, id) in &self.imports {
             encoder.encode_text(&mut words, Op::ExtInstImport, &[id], name, &[]);
         }
         let addressing = match self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
@@ -207,10 +208,10 @@ impl SpirvModule {
     }
 
     /// The id of a set of extended instructions.
-    pub(crate) fn import(&mut self, name: &'static str) -> Id {
+    pub(crate) fn import(&mut self, name: &str) -> Id {
         self.imports.iter().find(|known| known.0 == name).map(|known| known.1).unwrap_or_else(|| {
             let id = self.id();
-            self.imports.push((name, id));
+            self.imports.push((name.into(), id));
             id
         })
     }
@@ -302,12 +303,18 @@ impl SpirvModule {
 
     /// The same for an extension that has no capability.
     pub(crate) fn declare_extension(&mut self, name: &'static str, core_in: Option<Environment>) {
-        if core_in.is_none_or(|core| self.environment < core) && !self.extensions.contains(&name) {
-            self.extensions.push(name);
+        if core_in.is_none_or(|core| self.environment < core) {
+            self.named_extension(name);
         }
     }
 
-    pub(crate) fn extensions(&self) -> &[&'static str] {
+    pub(crate) fn named_extension(&mut self, name: &str) {
+        if !self.extensions.iter().any(|known| known == name) {
+            self.extensions.push(name.into());
+        }
+    }
+
+    pub(crate) fn extensions(&self) -> &[String] {
         &self.extensions
     }
 

@@ -100,6 +100,13 @@ impl SpirvModule {
         self.global(Op::TypePointer, 0, &[class as u32, pointee])
     }
 
+    /// That of a pointer into a buffer by its device address.
+    pub(crate) fn address_type(&mut self, pointee: Id) -> Id {
+        let capability = Capability::PhysicalStorageBufferAddresses;
+        self.extension("SPV_KHR_physical_storage_buffer", Some(Environment::Vulkan1_2), capability);
+        self.pointer(StorageClass::PhysicalStorageBuffer, pointee)
+    }
+
     /// A global variable, which the entry point lists if the environment wants that.
     pub(crate) fn variable(&mut self, class: StorageClass, pointee: Id) -> Id {
         let pointer = self.pointer(class, pointee);

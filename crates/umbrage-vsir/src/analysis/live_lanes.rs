@@ -50,7 +50,7 @@ pub(crate) fn lanes_reaching(function: &Function, is_root: impl Fn(&Inst) -> boo
 
 /// What may keep more than its operands and its construct alive.
 const LINKED: &crate::OpSet =
-    ops![Param, LoadVariable, StoreVariable, LoadBuffer, StoreBuffer, Atomic; CONTROL];
+    ops![Param, LoadVariable, StoreVariable, LoadBuffer, StoreBuffer, Atomic, Pointer; CONTROL];
 
 const NONE: u32 = u32::MAX;
 /// Marks an effect that stays although its value is unused.
@@ -131,7 +131,7 @@ impl LivenessWalk<'_> {
     fn memory(&mut self, inst: &Inst) -> Option<&mut MemoryLiveness> {
         let index = match inst.op {
             Op::LoadVariable | Op::StoreVariable => inst.target as usize,
-            Op::LoadBuffer | Op::StoreBuffer | Op::Atomic => {
+            Op::LoadBuffer | Op::StoreBuffer | Op::Atomic | Op::Pointer => {
                 let handle = self.function.definition(self.function.operands(inst)[0]);
                 self.function.variables.len()
                     + handle.filter(|handle| handle.op == Op::Shared)?.target as usize
@@ -196,7 +196,7 @@ impl LivenessWalk<'_> {
                 operands.iter().for_each(|&operand| self.read(operand, 0xf));
                 if op.is(Traits::OPENS) {
                     self.visit_construct(position, inst);
-                } else if matches!(op, Op::LoadVariable | Op::LoadBuffer | Op::Atomic) {
+                } else if matches!(op, Op::LoadVariable | Op::LoadBuffer | Op::Atomic | Op::Pointer) {
                     self.load(inst, if op == Op::LoadVariable { lanes } else { 1 });
                 }
             }

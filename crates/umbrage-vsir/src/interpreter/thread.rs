@@ -243,6 +243,9 @@ impl<'a> Thread<'a> {
             Op::Call | Op::Argument | Op::Result => machine.note_undefined("a call that was not inlined"),
             Op::Message | Op::Abort | Op::DebugScope | Op::DebugValue => {}
             Op::Address => machine.note_undefined("an access by address, where no memory is"),
+            Op::Inline | Op::InlinePure | Op::InlinePart | Op::Pointer => {
+                machine.note_undefined("inline SPIR-V")
+            }
             // Its values are the runtime's own, and 0 is their mean.
             Op::Noise => {}
             Op::ViewId | Op::Nop | Op::Undefined | Op::Shared | Op::Barrier | Op::RayQuery => {}

@@ -63,7 +63,8 @@ impl Op {
             Barrier => TargetKind::Barrier,
             WaveReduce | WavePrefix => TargetKind::WaveOp,
             DebugScope | DebugValue | Nop | Undefined | HostConstant | Address | ElementOffset | Gather
-            | GatherCompare | QuadSwap | RayQuery | NodeOutput | Allocation | SendEmpty => TargetKind::Number,
+            | GatherCompare | QuadSwap | RayQuery | NodeOutput | Allocation | SendEmpty | Inline
+            | InlinePure | InlinePart => TargetKind::Number,
             _ => TargetKind::None,
         }
     }

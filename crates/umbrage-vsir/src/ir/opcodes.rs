@@ -459,7 +459,16 @@ opcodes! {
     IsOutputValid "is_output_valid" [Handle] Bool [MODEL_6];
     RemainingRecursion "remaining_recursion" [] Int [MODEL_6];
 
-/// For a debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the bytes of a
+    // Inline SPIR-V, which only that target takes.
+    /// The interface's inline SPIR-V `target`. Each operand is one number of an argument, or a whole one that is a handle.
+    Inline "inline" [Any] Handle [EFFECT, VARIADIC, MODEL_6];
+    InlinePure "inline_pure" [Any] Handle [VARIADIC, MODEL_6];
+    /// The number `offset` of one's result, or unless `target` is 0 of what it has left in that argument, counted from 1.
+    InlinePart "inline_part" [Handle] Any [MODEL_6];
+    /// The place that an `atomic` with these operands would work on. The value only tells its width.
+    Pointer "pointer" [Handle, Int/None, Int/None, Integer] Handle [EFFECT, MODEL_6];
+
+    /// For a debug layer, as the next is; elsewhere they do nothing. `target` is a constant table with the bytes of a
     /// `printf` format. Before model 6 it has up to eight operands, each one word.
     Message "message" [Stored] Void [EFFECT, VARIADIC];
     Abort "abort" [] Void [EFFECT];

@@ -15,7 +15,7 @@ const MOST_HELD_BACK: usize = 8;
 pub(crate) fn merge_memory(function: &mut Function) -> bool {
     // It keeps track of words alone, and only in resources that it can tell apart.
     let forbids = |inst: &Inst| {
-        matches!(inst.op, Op::Status | Op::LoadShort | Op::Address)
+        matches!(inst.op, Op::Status | Op::LoadShort | Op::Address | Op::Inline)
             || inst.flags.contains(Flags::MAY_ALIAS)
             || inst.op == Op::LoadBuffer && inst.ty.scalar == Scalar::Long
             || inst.op == Op::StoreBuffer && function.operands(inst)[3].scalar == Scalar::Long

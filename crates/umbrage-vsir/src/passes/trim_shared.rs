@@ -36,7 +36,7 @@ pub(crate) fn trim_shared(function: &mut Function, shared: &mut Vec<SharedMemory
         return false;
     }
     // It keeps track of words alone. A barrier may also order a record, or a mesh's outputs.
-    if function.first_of(crate::ops![LoadShort, StoreShort, Record, SetMeshCounts]).is_some() {
+    if function.first_of(crate::ops![LoadShort, StoreShort, Record, SetMeshCounts, Inline]).is_some() {
         return false;
     }
     let memories = survey(function, &analysis::uses(function, Default::default()), shared.len());

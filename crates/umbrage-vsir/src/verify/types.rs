@@ -186,7 +186,8 @@ impl Checker<'_> {
             | SampleCompareLevel | SampleCompareBias | SampleCompareGrad | GatherCompare | Lod => {
                 self.sample()
             }
-            Message => Ok(()),
+            Message | InlinePart | Pointer => Ok(()),
+            Inline | InlinePure => self.named(&self.program.interface.inline_spirv).map(drop),
             op if (Record..=RemainingRecursion).contains(&op) => self.pipeline_operation(),
             Status => self.widths(1, &[ANY]),
             TextureSize => self.resource(0, has_texels).and(self.widths(4, &[])),

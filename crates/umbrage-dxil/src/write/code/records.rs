@@ -24,6 +24,7 @@ struct RecordScalar {
     /// The operands of its address: the record's type and address, and then the indices.
     path: SmallVec<[u32; 8]>,
     scalar: LlvmScalar,
+    declared: BaseType,
     /// If the path ends at a vector, which is moved as a whole: the vector's length, and the number's lane.
     lane: Option<(u8, u32)>,
 }
@@ -181,7 +182,12 @@ impl CodeWriter<'_, '_> {
         };
         let known = self.module.bits_of(lane).filter(|_| has_vectors);
         path.extend((lanes > 1 && known.is_none()).then_some(lane));
-        RecordScalar { path, scalar: stored_type(leaf.scalar), lane: known.map(|lane| (lanes, lane as u32)) }
+        RecordScalar {
+            path,
+            scalar: record_types::member_type(leaf.scalar),
+            declared: leaf.scalar,
+            lane: known.map(|lane| (lanes, lane as u32)),
+        }
     }
 
     /// Arithmetic on indices, which is done at once if both are constants.
@@ -231,7 +237,10 @@ impl CodeWriter<'_, '_> {
             let address = self.address_of(&together[0].1);
             let whole = self.load_whole(address, &together[0].1);
             for &(lane, ref place, byte) in together {
-                let number = Number::new(self.take_lane(whole, place), place.scalar);
+                let is_signed = matches!(place.declared, BaseType::Min16Int | BaseType::Min12Int);
+                let number = Number::new(self.take_lane(whole, place), place.scalar).signed_if(is_signed);
+                let wide = stored_type(place.declared);
+                let number = Number::new(self.resized(number, wide), wide);
                 let word = self.word_of(number, byte);
                 let wanted = if word.ty.bits() == 16 { I16 } else { full_type(scalar) };
                 self.values[position][lane] = self.recast(word, wanted);
@@ -268,10 +277,12 @@ impl CodeWriter<'_, '_> {
         old: LlvmValueId,
     ) -> LlvmValueId {
         let (lane, ref place, _) = parts[0];
-        let given = if place.scalar.bits() == 16 { I16 } else { full_type(data.scalar) };
+        let wide = stored_type(place.declared);
+        let given = if wide.bits() == 16 { I16 } else { full_type(data.scalar) };
         if place.scalar.bits() < 64 {
             let word = Number::new(self.lane_as(data, lane, given), given);
-            return self.recast(word, place.scalar).id;
+            let number = self.recast(word, wide);
+            return self.resized(number, place.scalar);
         }
         let [low, high] = [0, 4].map(|byte| match parts.iter().find(|part| part.2 == byte) {
             Some(&(lane, ..)) => {

@@ -72,6 +72,20 @@ impl Objects<'_> {
         }
     }
 
+    /// A pointer for inline SPIR-V, if the place is one that an atomic could work on.
+    pub(crate) fn pointer_to(&self, values: &mut ValueBuilder, place: &LValue) -> Option<Operand> {
+        let scalar = place.ty.numeric().filter(|it| it.components() == 1 && it.scalar.bytes() >= 4)?.scalar;
+        let [handle, element, offset] = atomic_target(values, place)?;
+        let width = values
+            .builder
+            .constant(if scalar.bytes() == 8 { vsir::Scalar::Long } else { vsir::Scalar::Int }, &[0]);
+        Some(
+            values
+                .builder
+                .emit(Inst::new(Op::Pointer, vsir::Type::HANDLE), &[handle, element, offset, width]),
+        )
+    }
+
     fn write_feedback(
         &self,
         values: &mut ValueBuilder,
@@ -203,6 +217,21 @@ pub(crate) fn push_status(values: &mut ValueBuilder, load: Operand, outputs: usi
     smallvec![TypeId::UINT]
 }
 
+/// The handle, the element and the byte offset of a scalar in a view or in memory.
+fn atomic_target(values: &mut ValueBuilder, place: &LValue) -> Option<[Operand; 3]> {
+    match place.root {
+        Root::Memory { handle, element, .. } => {
+            let picked = place.picked().zip(place.layout);
+            let inner =
+                picked.map_or(0, |((of, picks), layout)| layout.component_offset(of, picks[0].into()));
+            let [element, offset] = address(values, place, element, place.bytes + inner);
+            Some([handle, element, offset])
+        }
+        Root::Texel { handle, coordinates } => Some([handle, coordinates, Operand::NONE]),
+        _ => None,
+    }
+}
+
 impl AtomicCall<'_> {
     /// Works on a scalar in a view or in shared memory.
     pub(crate) fn on_place(
@@ -211,26 +240,17 @@ impl AtomicCall<'_> {
         values: &mut ValueBuilder,
         place: &LValue,
     ) -> Result<OutputTypes> {
-        let target = match place.root {
-            Root::Memory { handle, element, .. } => {
-                if !objects.allows_atomic(values, handle, self.scalar) {
-                    return Err(values.unsupported(
-                        "an atomic on a group-shared variable that holds numbers of other widths",
-                    ));
-                }
-                let picked = place.picked().zip(place.layout);
-                let inner =
-                    picked.map_or(0, |((of, picks), layout)| layout.component_offset(of, picks[0].into()));
-                let [element, offset] = address(values, place, element, place.bytes + inner);
-                [handle, element, offset]
-            }
-            Root::Texel { handle, coordinates } => [handle, coordinates, Operand::NONE],
-            _ => {
-                return Err(
-                    values.error(codes::BAD_ATOMIC_TARGET, "an atomic needs a view or group-shared memory")
-                );
-            }
+        let Some(target) = atomic_target(values, place) else {
+            return Err(
+                values.error(codes::BAD_ATOMIC_TARGET, "an atomic needs a view or group-shared memory")
+            );
         };
+        if matches!(place.root, Root::Memory { .. }) && !objects.allows_atomic(values, target[0], self.scalar)
+        {
+            return Err(
+                values.unsupported("an atomic on a group-shared variable that holds numbers of other widths")
+            );
+        }
         self.emit(values, target, values.numeric(place.ty)?.scalar)
     }
 

@@ -146,6 +146,11 @@ impl TypeChecker<'_> {
             ),
             Some(_) => {
                 if let Some(template) = self.specialised_template(declared) {
+                    if declared.path.is_some_and(|path| path.owner.is_none()) {
+                        let home =
+                            self.templates.definitions[self.templates[template].primary].viewpoint.scope;
+                        self.templates.definitions[definition].viewpoint = viewpoint.within(home);
+                    }
                     self.templates.all[template].partial_specialisations.push(definition);
                 }
             }

@@ -222,10 +222,17 @@ impl<'w> AstBuilder<'w> {
     }
 
     /// `using name = type;`.
-    pub(crate) fn alias(&mut self, word: Identifier, ty: TypeId) -> DeclarationId {
+    pub(crate) fn alias(
+        &mut self,
+        word: Identifier,
+        attributes: List<Attribute>,
+        ty: TypeId,
+    ) -> DeclarationId {
         let declarator = self.declarator(word, List::EMPTY, NameRole::Type);
         let declarators = self.single(declarator);
-        self.typedef(ty, declarators)
+        let id = self.typedef(ty, declarators);
+        self.ast.declarations[id].attributes = attributes;
+        id
     }
 
     /// Refuses syntax of C++ where the language is FXC's.

@@ -69,6 +69,11 @@ impl AstBuilder<'_> {
     }
 
     pub(crate) fn specialise_struct(&mut self, kind: StructKind, path: PathId) -> StructId {
+        // What follows a qualified name sees that namespace. The template's head ends this.
+        let types = &mut self.words.borrow_mut().types;
+        if let Some((Some(home), _)) = types.split(self.ast[path].word.name) {
+            types.import(home);
+        }
         let word = Some(self.ast[path].word);
         self.ast.structs.push(Struct {
             attributes: List::EMPTY,

@@ -13,7 +13,7 @@ use super::words::{NameRole, ParserContext};
 use crate::ast::{Identifier, Modifiers};
 use crate::keywords::WordClass;
 use crate::lexer::{Token, TokenKind};
-use crate::preprocess::Preprocessor;
+use crate::preprocess::{Preprocessor, VulkanTemplates};
 use crate::terminal::{Lexeme, Stopped, Terminal};
 
 /// The checker's limit on nesting is met first, except by parentheses, which leave no trace in the tree.
@@ -240,10 +240,29 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
         let role = match self.previous.0 {
             Terminal::Dot => return self.member_name(*first, words),
             Terminal::TemplateScope => words.guess_role(first.name),
-            _ => words.role(first.name),
+            _ => self.vulkan_template(&spelling, first.span, words).or_else(|| words.role(first.name)),
         };
         let role = if is_template { Some(role.unwrap_or(NameRole::Value).templated()) } else { role };
         self.declared_name(*first, role, words)
+    }
+
+    /// The role of one of the templates in `vulkan.hlsl`, which is then read after the source.
+    fn vulkan_template(&mut self, name: &str, span: Span, words: &ParserContext) -> Option<NameRole> {
+        let role = match name
+            .trim_start_matches("::")
+            .strip_prefix("vk::")
+            .filter(|_| words.language.has(Rule::Templates))?
+        {
+            "SpirvType" | "SpirvOpaqueType" | "Literal" | "integral_constant" | "BufferPointer" => {
+                NameRole::TypeTemplate
+            }
+            "static_pointer_cast" | "reinterpret_pointer_cast" => NameRole::ValueTemplate,
+            _ => return None,
+        };
+        if self.preprocessor.vulkan_templates == VulkanTemplates::Unwanted {
+            self.preprocessor.vulkan_templates = VulkanTemplates::Wanted(span);
+        }
+        Some(role)
     }
 
     fn ambiguous_word(&mut self, token: &mut Token, class: WordClass, words: &mut ParserContext) -> Terminal {
