@@ -10,6 +10,7 @@ mod generate;
 mod harness;
 mod jobs;
 mod peers;
+mod pictures;
 mod sweep;
 mod validate;
 
@@ -37,6 +38,8 @@ enum Command {
     Forms(forms::Arguments),
     /// Compares what generated programs compute at each level of optimisation, and with FXC.
     Generate(generate::Arguments),
+    /// Draws scripts by each of our routes and DXC's, and compares the pictures.
+    Pictures(pictures::Arguments),
     /// Compares every intrinsic and method with FXC's, over types, shapes and profiles.
     Sweep(sweep::Arguments),
     /// Has Microsoft's validator check our Direct3D 9 code for a list of jobs.
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
         Command::Dist(arguments) => dist::run(&arguments),
         Command::Forms(arguments) => forms::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
+        Command::Pictures(arguments) => pictures::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),
         Command::ConformWorker(arguments) => conform::worker::serve(&arguments).map(|()| true),

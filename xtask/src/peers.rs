@@ -48,7 +48,12 @@ impl Cache {
     }
 
     fn output(&self, job: &ScriptJob, suffix: &str) -> PathBuf {
-        self.file(job, &[if self.1 == "dxc" { "dxil" } else { "dxbc" }, suffix].concat())
+        let extension = match self.1 {
+            "dxc" => "dxil",
+            "dxc-spirv" => "spv",
+            _ => "dxbc",
+        };
+        self.file(job, &[extension, suffix].concat())
     }
 
     /// Compiles the jobs that it lacks, in one run.

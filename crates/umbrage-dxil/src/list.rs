@@ -95,6 +95,13 @@ fn header(out: &mut Bounded, interface: &umbrage_interface::Interface) -> fmt::R
     for it in &interface.exports {
         let name = it.export.as_ref().map_or("", |export| &export.name);
         writeln!(out, "; {} {}", it.profile.stage.long_name(), name.escape_debug())?;
+        it.node.iter().try_for_each(|node| writeln!(out, ";   {} launch", node.launch))?;
+        it.records
+            .iter()
+            .try_for_each(|record| writeln!(out, ";   {}: {} bytes", record.kind, record.size))?;
+    }
+    for it in &interface.subobjects {
+        writeln!(out, "; subobject {}", it.name.escape_debug())?;
     }
     for it in &interface.resources {
         let count = if it.count == 0 { "unbounded".into() } else { format!("count {}", it.count) };

@@ -44,7 +44,7 @@ impl ScriptCompiler for Umbrage<'_> {
         if self.validate {
             let is_scalar = options.vulkan.layout == Some(BufferLayout::Scalar);
             let flag = is_scalar.then_some("--scalar-block-layout");
-            validate_with(&shader.spirv, Default::default(), flag).map_err(CompilerRefusal::fault)?;
+            validate_with(&shader.spirv, options.spirv.environment, flag).map_err(CompilerRefusal::fault)?;
         }
         Ok(shader)
     }
@@ -94,6 +94,9 @@ fn options(job: &ScriptJob, target: Target) -> Options<'static> {
         unbounded_tables: has("-enable_unbounded_descriptor_tables"),
         ..Options::new(profile, target)
     };
+    if job.model >= crate::ModelVersion(6, 3) {
+        options.spirv.environment = umbrage::Environment::Vulkan1_3;
+    }
     // A script names its resources by their registers, and expects Direct3D's layouts and values unless it says otherwise.
     options.vulkan.conventions =
         Some(if has("-fvk-conventions=dxc") { Conventions::Dxc } else { Conventions::Direct3d });

@@ -6,7 +6,8 @@ use umbrage::Direct3d9Options;
 use umbrage_base::Stage;
 
 use crate::gpu::{
-    Bound, Class, DrawState, Gpu, Primitives, Region, ResourceSpec, Shader, TexelFormat, VertexAttribute,
+    Bound, Class, DrawState, Gpu, Primitives, Region, ResourceSpec, Shader, ShaderTable, TexelFormat,
+    VertexAttribute,
 };
 use crate::routes::{preprocess, verdict_of};
 use crate::script::{
@@ -82,14 +83,14 @@ fn verdict<T>(result: Result<T, CompilerRefusal>, must_refuse: bool) -> Result<O
     }
 }
 
-/// Compiles each shader that must compile, runs the tests, and reports each probe.
+/// Compiles each shader that must compile, runs the tests, and reports each probe. Gives what is bound at the end.
 pub fn run(
     script: &Script,
     range: &ModelRange,
     compiler: &dyn ScriptCompiler,
     gpu: &Gpu,
     observer: &mut dyn CheckObserver,
-) {
+) -> Bound {
     let mut session = Session {
         range,
         compiler,
@@ -100,6 +101,7 @@ pub fn run(
         fixed_function: ScriptedState::default(),
         bound: Bound::default(),
         state: DrawState::default(),
+        table: ShaderTable::default(),
         uniforms: vec![UNWRITTEN; UNIFORM_WORDS],
         probed: probed_area(script),
         drawn: CheckOutcome::Passed,
@@ -108,6 +110,7 @@ pub fn run(
     for section in &script.sections {
         session.section(section);
     }
+    session.bound
 }
 
 /// The corner of the targets that holds all that the script reads of them.
@@ -138,6 +141,7 @@ struct Session<'a> {
     fixed_function: ScriptedState,
     bound: Bound,
     state: DrawState,
+    table: ShaderTable,
     uniforms: Vec<u32>,
     probed: Option<[u32; 2]>,
     /// How the last draw or dispatch went.
@@ -161,6 +165,11 @@ impl Session<'_> {
                 Ok(resource) => drop(self.bound.resources.insert(*slot, resource)),
                 Err(cause) => self.broken = Some(format!("line {line}: {cause}")),
             },
+            SectionBody::Scene(register, instances) if model.is_some() => match self.gpu.build(instances) {
+                Ok(scene) => drop(self.bound.scenes.insert(Class::ShaderResource.at(*register), scene)),
+                Err(cause) => self.broken = Some(format!("line {line}: {cause}")),
+            },
+            SectionBody::ShaderTable(table) => self.table.clone_from(table),
             SectionBody::Sampler(register, spec) => drop(self.bound.samplers.insert((0, *register), *spec)),
             SectionBody::InputLayout(layout) => self.state.layout.clone_from(layout),
             SectionBody::Test(lines) => {
@@ -172,7 +181,7 @@ impl Session<'_> {
                     }
                 }
             }
-            SectionBody::Preprocess { .. } => {}
+            SectionBody::Preprocess { .. } | SectionBody::Scene(..) => {}
         }
     }
 
@@ -232,6 +241,16 @@ impl Session<'_> {
                 let place = self.uniforms.get_mut(offset as usize..offset as usize + words.len());
                 place.ok_or("the uniform is outside the buffer")?.copy_from_slice(words);
             }
+            TestCommand::Address(offset, slot) => {
+                let address = self.bound.get(slot)?.address()?;
+                let words = vec![address as u32, (address >> 32) as u32];
+                self.try_command(line, &TestCommand::Uniform(offset, words), requirements)?;
+            }
+            TestCommand::Trace(size) => self.launch(line, |session| {
+                let traced =
+                    session.gpu.trace(session.shader(Stage::Library)?, &session.table, &session.bound, size);
+                traced.map_err(CheckOutcome::Failed)
+            }),
             TestCommand::Draw(geometry) => self.launch(line, |session| session.draw(geometry, requirements)),
             TestCommand::Dispatch(groups) => self.launch(line, |session| session.dispatch(groups)),
             TestCommand::Clear(slot, value) => {
@@ -275,11 +294,13 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn shader(&self, stage: Stage) -> Result<&Shader, CheckOutcome> {
+        let missing = || CheckOutcome::Failed(format!("there is no {} shader", stage.long_name()));
+        self.shaders.get(&stage).ok_or_else(missing)?.as_ref().map_err(CheckOutcome::clone)
+    }
+
     fn dispatch(&mut self, groups: [u32; 3]) -> Result<(), CheckOutcome> {
-        let missing = || CheckOutcome::Failed("there is no compute shader".into());
-        let shader =
-            self.shaders.get(&Stage::Compute).ok_or_else(missing)?.as_ref().map_err(CheckOutcome::clone)?;
-        self.gpu.dispatch(shader, &self.bound, groups).map_err(CheckOutcome::Failed)
+        self.gpu.dispatch(self.shader(Stage::Compute)?, &self.bound, groups).map_err(CheckOutcome::Failed)
     }
 
     fn draw(&mut self, geometry: Geometry, requirements: &Requirements) -> Result<(), CheckOutcome> {
@@ -295,7 +316,9 @@ impl Session<'_> {
         };
         let is_used = |stage| match stage {
             Stage::Hull | Stage::Domain => primitives.control_points > 0,
-            _ => stage != Stage::Compute,
+            Stage::Vertex | Stage::Geometry => primitives.groups.is_none(),
+            Stage::Amplification | Stage::Mesh => primitives.groups.is_some(),
+            _ => stage == Stage::Pixel,
         };
         let stages = self.shaders.iter().filter(|(stage, _)| is_used(**stage));
         let shaders: Vec<&Shader> = stages

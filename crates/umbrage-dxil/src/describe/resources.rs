@@ -160,8 +160,11 @@ pub(super) fn read(
 /// A library leaves some registers to the linker. Each such resource takes the first that are free, as in a lone shader.
 fn place_unbound(resources: &mut [Resource]) {
     let mut gaps = rustc_hash::FxHashMap::default();
-    for is_unbound in [false, true] {
-        for it in resources.iter_mut().filter(|it| (it.register == u32::MAX) == is_unbound) {
+    // An unbounded array takes all that is left, so it comes last.
+    for (is_unbound, takes_arrays) in [(false, true), (true, false), (true, true)] {
+        let is_due =
+            |it: &&mut Resource| (it.register == u32::MAX) == is_unbound && (takes_arrays || it.count != 0);
+        for it in resources.iter_mut().filter(is_due) {
             if it.space == u32::MAX {
                 (it.space, it.flags) = (0, it.flags | ResourceFlags::UNBOUND_SPACE);
             }

@@ -202,6 +202,26 @@ impl TypeChecker<'_> {
         self.inline_expr(spirv, operands, TypeId::VOID, span)
     }
 
+    /// A variable of the source is no single variable of the module, so few decorations can be honoured.
+    pub(super) fn variable_decoration(&mut self, attribute: Attribute, found: &mut ir::VulkanAttributes) {
+        const OFFSET: u32 = 35;
+        /// `RelaxedPrecision`, `Restrict`, `Aliased`, `RestrictPointer` and `AliasedPointer`.
+        const HINTS: [u32; 5] = [0, 19, 20, 5355, 5356];
+        if self.inline_attribute_name(attribute) != Some("ext_decorate")
+            || self.options.has(Rule::IgnoredVulkan)
+        {
+            return;
+        }
+        match Vec::from_iter(self.ast[attribute.arguments].iter().map(|&word| self.constant_u32(word)))[..] {
+            [Some(OFFSET), offset @ Some(_)] => found.offset = offset,
+            [Some(hint)] if HINTS.contains(&hint) => {}
+            _ => self.report(Diagnostic::unsupported(
+                attribute.word.span,
+                "this `vk::ext_decorate` on a variable",
+            )),
+        }
+    }
+
     /// Ties a global variable to a built-in input or output, if its attributes say so.
     pub(super) fn inline_variable(&mut self, id: VariableId, attributes: List<Attribute>) {
         let Some(InlineDeclaration { mut spirv, .. }) = self.inline_declaration(attributes).map(|it| *it)
@@ -210,12 +230,9 @@ impl TypeChecker<'_> {
         };
         let ir::Variable { ty, span, storage, initialiser, .. } = self.module.variables[id];
         match (&spirv.action, self.inline_type(ty, span)) {
-            (InlineAction::Require, _) if spirv.decorations.is_empty() => {
+            (InlineAction::Require, _) => {
                 let request = self.inline_expr(spirv, &[], TypeId::VOID, span);
                 self.module.inline_requirements.push(request);
-            }
-            (InlineAction::Require, _) => {
-                self.report(Diagnostic::unsupported(span, "`vk::ext_decorate` on a global variable"));
             }
             _ if storage != ir::Storage::Static || initialiser.is_some() => {
                 self.error(

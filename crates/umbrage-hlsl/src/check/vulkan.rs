@@ -41,6 +41,7 @@ impl TypeChecker<'_> {
         for &attribute in &self.ast[attributes] {
             if self.is_vulkan_attribute(attribute) {
                 self.vulkan_attribute(attribute, &mut found);
+                self.variable_decoration(attribute, &mut found);
             } else if self.options.has(Rule::Vulkan) {
                 self.ignore(attribute);
             } else {

@@ -72,6 +72,7 @@ impl TreePrinter<'_> {
             Location::Register(parts, _) => node(&["register", &this.exprs(parts)]),
             Location::PackOffset(register, _) => node(&["packoffset", &this.word(register)]),
             Location::Width(bits) => node(&["bits", &this.expr(bits)]),
+            Location::Access(..) => "access".into(),
         });
         let value = self.list(declarator.initialiser.as_slice(), Self::expr);
         node(&[&self.word(declarator.word), &lengths, &locations, &value])

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{BindingSlot, Resource, Result, SamplerSpec};
+use super::{BindingSlot, Resource, Result, SamplerSpec, Scene};
 
 /// A shader reads zeros from an empty slot, and samples by default through one.
 #[derive(Default)]
 pub struct Bound {
     /// Buffers, textures and targets.
     pub resources: BTreeMap<BindingSlot, Resource>,
+    /// Acceleration structures, which are bound as shader resources.
+    pub scenes: BTreeMap<BindingSlot, Scene>,
     /// By space and register.
     pub samplers: BTreeMap<(u32, u32), SamplerSpec>,
 }

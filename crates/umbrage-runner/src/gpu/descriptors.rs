@@ -35,6 +35,7 @@ impl DescriptorEntry {
         let ty = match (resource.kind, resource.dimension) {
             (ResourceKind::ConstantBuffer, _) => Type::UNIFORM_BUFFER,
             (ResourceKind::Sampler, _) => Type::SAMPLER,
+            (ResourceKind::AccelerationStructure, _) => Type::ACCELERATION_STRUCTURE_KHR,
             (ResourceKind::TextureBuffer, _) | (ResourceKind::Texture, Dimension::Buffer) => {
                 Type::UNIFORM_TEXEL_BUFFER
             }
@@ -61,6 +62,9 @@ impl DescriptorLayout {
             for (resource, place) in
                 resources.iter().zip(umbrage_spirv::bindings(resources, &Default::default()))
             {
+                if resource.vulkan.is_inline() {
+                    continue;
+                }
                 let entry = DescriptorEntry::new(resource);
                 entries.insert((place.set, place.binding), entry);
                 entries.extend(
@@ -139,7 +143,10 @@ impl DescriptorSets {
     fn write(&mut self, write: vk::WriteDescriptorSet, entry: &DescriptorEntry, bound: &Bound) -> Result<()> {
         let device = self.pool.device.clone();
         let resource = match bound.get(entry.slot) {
-            Err(_) if entry.ty == Type::SAMPLER || device.features.contains(&Feature::NullDescriptors) => {
+            Err(_)
+                if matches!(entry.ty, Type::SAMPLER | Type::ACCELERATION_STRUCTURE_KHR)
+                    || device.features.contains(&Feature::NullDescriptors) =>
+            {
                 None
             }
             found => Some(found?),
@@ -153,6 +160,13 @@ impl DescriptorSets {
                 let spec = bound.samplers.get(&(entry.slot.space, entry.slot.register)).copied();
                 let sampler = self.keep(Some(sampler(&device, spec.unwrap_or_default())))?;
                 update(write.image_info(&[image.sampler(sampler)]));
+            }
+            Type::ACCELERATION_STRUCTURE_KHR => {
+                let missing = || format!("no scene is bound as {} {}", entry.slot.class, entry.slot.register);
+                let scenes = [bound.scenes.get(&entry.slot).ok_or_else(missing)?.handle()];
+                let mut scene = vk::WriteDescriptorSetAccelerationStructureKHR::default()
+                    .acceleration_structures(&scenes);
+                update(write.descriptor_count(1).push_next(&mut scene));
             }
             Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE => {
                 let is_row = |it: &&Resource| {

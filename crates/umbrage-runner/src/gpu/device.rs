@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use ash::prelude::VkResult;
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 
 use super::Result;
 
@@ -20,11 +20,20 @@ umbrage_base::named_enum! {
         LayerFromAnyStage = "rt-vp-array-index",
         NullDescriptors = "null-descriptors",
 NonUniformTextures = "non-uniform-textures",
+        Meshes = "mesh-shader",
+        Scenes = "acceleration-structure",
+        RayPipelines = "ray-tracing",
+        RayQueries = "ray-query",
     }
 }
 
 /// Those that the back end's output may need. Each is enabled if the device has it.
-const EXTENSIONS: [&CStr; 5] = [
+const EXTENSIONS: [&CStr; 10] = [
+    khr::acceleration_structure::NAME,
+    khr::deferred_host_operations::NAME,
+    khr::ray_query::NAME,
+    khr::ray_tracing_pipeline::NAME,
+    ext::mesh_shader::NAME,
     ext::shader_atomic_float::NAME,
     ext::robustness2::NAME,
     ext::fragment_shader_interlock::NAME,
@@ -37,7 +46,14 @@ pub(super) struct Device {
     pub features: Vec<Feature>,
     pub wave_size: u32,
     pub most_sets: u32,
+    /// The bytes of a shader group's handle.
+    pub handle_bytes: usize,
+    pub most_recursion: u32,
     pub vk: ash::Device,
+    /// The commands of extensions, each for a device with its [`Feature`].
+    pub meshes: ext::mesh_shader::Device,
+    pub scenes: khr::acceleration_structure::Device,
+    pub rays: khr::ray_tracing_pipeline::Device,
     instance: ash::Instance,
     physical: vk::PhysicalDevice,
     queue: vk::Queue,
@@ -91,6 +107,10 @@ impl Device {
             let commands = vk.allocate_command_buffers(&info).map_err(failed("create a command buffer"))?[0];
             let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
             let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
+            let mut rays = vk::PhysicalDeviceRayTracingPipelinePropertiesKHR::default();
+            if features.contains(&Feature::RayPipelines) {
+                chain = chain.push_next(&mut rays);
+            }
             instance.get_physical_device_properties2(physical, &mut chain);
             let properties = chain.properties;
             let (wave_size, most_sets) =
@@ -102,6 +122,11 @@ impl Device {
                 features,
                 wave_size,
                 most_sets,
+                handle_bytes: rays.shader_group_handle_size as usize,
+                most_recursion: rays.max_ray_recursion_depth,
+                meshes: ext::mesh_shader::Device::new(&instance, &vk),
+                scenes: khr::acceleration_structure::Device::new(&instance, &vk),
+                rays: khr::ray_tracing_pipeline::Device::new(&instance, &vk),
                 vk,
                 instance,
                 physical,
@@ -111,6 +136,10 @@ impl Device {
                 _entry: entry,
             })
         }
+    }
+
+    pub(super) fn require(&self, feature: Feature) -> Result<()> {
+        self.features.contains(&feature).then_some(()).ok_or_else(|| format!("the device lacks `{feature}`"))
     }
 
     pub(super) fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
@@ -131,7 +160,10 @@ impl Device {
                 needs.memory_type_bits >> index & 1 == 1
                     && memory.memory_types[index as usize].property_flags.contains(flags)
             });
+            let mut addressed =
+                vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
             let info = vk::MemoryAllocateInfo::default()
+                .push_next(&mut addressed)
                 .allocation_size(needs.size)
                 .memory_type_index(index.ok_or("the device has no suitable memory")?);
             self.own(self.vk.allocate_memory(&info, None), ash::Device::free_memory)
@@ -218,16 +250,23 @@ fn create_device(
     let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
     let mut interlock = vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT::default();
     let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+    let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
+    let mut scenes = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default();
+    let mut rays = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default();
+    let mut queries = vk::PhysicalDeviceRayQueryFeaturesKHR::default();
     let mut all =
         vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
-    if has(ext::shader_atomic_float::NAME) {
-        all = all.push_next(&mut atomics);
-    }
-    if has(ext::robustness2::NAME) {
-        all = all.push_next(&mut robustness);
-    }
-    if has(ext::fragment_shader_interlock::NAME) {
-        all = all.push_next(&mut interlock);
+    let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
+        (ext::shader_atomic_float::NAME, &mut atomics),
+        (ext::robustness2::NAME, &mut robustness),
+        (ext::fragment_shader_interlock::NAME, &mut interlock),
+        (ext::mesh_shader::NAME, &mut meshes),
+        (khr::acceleration_structure::NAME, &mut scenes),
+        (khr::ray_tracing_pipeline::NAME, &mut rays),
+        (khr::ray_query::NAME, &mut queries),
+    ];
+    for (_, features) in optional.into_iter().filter(|row| has(row.0)) {
+        all = all.push_next(features);
     }
     // SAFETY: the chain holds only structures that the device knows.
     unsafe { instance.get_physical_device_features2(physical, &mut all) };
@@ -248,6 +287,10 @@ fn create_device(
         (Feature::LayerFromAnyStage, has(ext::shader_viewport_index_layer::NAME).into()),
         (Feature::NonUniformTextures, v12.shader_sampled_image_array_non_uniform_indexing),
         (Feature::NullDescriptors, robustness.null_descriptor),
+        (Feature::Meshes, meshes.mesh_shader & meshes.task_shader),
+        (Feature::Scenes, scenes.acceleration_structure),
+        (Feature::RayPipelines, rays.ray_tracing_pipeline),
+        (Feature::RayQueries, queries.ray_query),
     ];
     Ok((device, features.into_iter().filter(|row| row.1 == vk::TRUE).map(|row| row.0).collect()))
 }

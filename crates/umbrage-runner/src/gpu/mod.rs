@@ -2,11 +2,14 @@
 //! image stays in the general layout, so there is no state to track. Errors are messages.
 
 mod bound;
+mod buffer;
 mod descriptors;
 mod device;
 mod format;
 mod pipeline;
+mod rays;
 mod resource;
+mod scene;
 mod spec;
 
 use std::cell::RefCell;
@@ -19,7 +22,9 @@ use device::Device;
 pub use device::{Feature, require_layer};
 pub use format::TexelFormat;
 use pipeline::{Graphics, Pipeline};
+pub use rays::{ShaderRecord, ShaderTable};
 pub use resource::Resource;
+pub use scene::{Instance, Scene};
 pub use spec::{
     BindingSlot, Class, DrawState, Primitives, Region, ResourceShape, ResourceSpec, SamplerSpec, Shader,
     VertexAttribute,
@@ -66,6 +71,16 @@ impl Gpu {
         Resource::new(&self.device, spec)
     }
 
+    /// An acceleration structure.
+    pub fn build(&self, instances: &[Instance]) -> Result<Scene> {
+        Scene::new(&self.device, instances)
+    }
+
+    /// Runs the table's ray generation shader on a grid of this size.
+    pub fn trace(&self, library: &Shader, table: &ShaderTable, bound: &Bound, size: [u32; 3]) -> Result<()> {
+        rays::trace(&self.device, library, table, bound, size)
+    }
+
     fn pipeline(&self, shaders: &[&Shader], graphics: Option<Graphics>) -> Result<Rc<Pipeline>> {
         let pipeline = match self.last_pipeline.take() {
             Some(last) if last.is_for(shaders, graphics.as_ref()) => last,
@@ -94,6 +109,7 @@ impl Gpu {
         state: &DrawState,
         primitives: Primitives,
     ) -> Result<()> {
+        primitives.groups.map_or(Ok(()), |_| self.device.require(Feature::Meshes))?;
         let graphics = Graphics::new(shaders, bound, state, primitives)?;
         let colours: Vec<_> = (0..graphics.colours.len() as u32)
             .map(|register| bound.get(Class::Target.at(register)).ok().map(Resource::attachment).transpose())
@@ -127,7 +143,10 @@ impl Gpu {
             for &(slot, buffer) in &vertices {
                 device.cmd_bind_vertex_buffers(commands, slot, &[buffer], &[0]);
             }
-            device.cmd_draw(commands, primitives.vertices, primitives.instances, 0, 0);
+            match primitives.groups {
+                Some([x, y, z]) => self.device.meshes.cmd_draw_mesh_tasks(commands, x, y, z),
+                None => device.cmd_draw(commands, primitives.vertices, primitives.instances, 0, 0),
+            }
             device.cmd_end_rendering(commands);
         })
     }

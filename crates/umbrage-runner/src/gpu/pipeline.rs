@@ -66,8 +66,12 @@ impl Graphics {
             strides: Vec::new(),
             attributes: Vec::new(),
         };
-        let vertex_shader = shaders.iter().find(|shader| shader.interface.profile.stage == Stage::Vertex);
-        graphics.link_vertices(vertex_shader.ok_or("there is no vertex shader")?)?;
+        let first = if primitives.groups.is_some() { Stage::Mesh } else { Stage::Vertex };
+        let shader = shaders.iter().find(|shader| shader.interface.profile.stage == first);
+        let shader = shader.ok_or_else(|| format!("there is no {} shader", first.long_name()))?;
+        if first == Stage::Vertex {
+            graphics.link_vertices(shader)?;
+        }
         Ok(graphics)
     }
 
@@ -182,19 +186,31 @@ impl Graphics {
     }
 }
 
+pub(super) fn shader_module(device: &Rc<Device>, shader: &Shader) -> Result<Owned<vk::ShaderModule>> {
+    let info = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
+    // SAFETY: the caller answers for its SPIR-V.
+    device.own(unsafe { device.vk.create_shader_module(&info, None) }, ash::Device::destroy_shader_module)
+}
+
+pub(super) fn stage_flag(stage: Stage) -> vk::ShaderStageFlags {
+    match stage {
+        Stage::RayGeneration => vk::ShaderStageFlags::RAYGEN_KHR,
+        Stage::Intersection => vk::ShaderStageFlags::INTERSECTION_KHR,
+        Stage::AnyHit => vk::ShaderStageFlags::ANY_HIT_KHR,
+        Stage::ClosestHit => vk::ShaderStageFlags::CLOSEST_HIT_KHR,
+        Stage::Miss => vk::ShaderStageFlags::MISS_KHR,
+        Stage::Callable => vk::ShaderStageFlags::CALLABLE_KHR,
+        // Both name the others in the same order.
+        _ => vk::ShaderStageFlags::from_raw(1 << stage as u32),
+    }
+}
+
 impl Pipeline {
     /// With no graphics state, a compute pipeline of the first shader.
     pub(super) fn new(device: &Rc<Device>, shaders: &[&Shader], graphics: Option<Graphics>) -> Result<Self> {
         let layout = DescriptorLayout::new(device, shaders)?;
-        let module = |shader: &&Shader| {
-            let info = vk::ShaderModuleCreateInfo::default().code(&shader.spirv);
-            // SAFETY: the caller answers for its SPIR-V.
-            device.own(
-                unsafe { device.vk.create_shader_module(&info, None) },
-                ash::Device::destroy_shader_module,
-            )
-        };
-        let modules: Vec<_> = shaders.iter().map(module).collect::<Result<_>>()?;
+        let modules: Vec<_> =
+            shaders.iter().map(|shader| shader_module(device, shader)).collect::<Result<_>>()?;
         let samples = graphics.as_ref().map_or(1, |graphics| graphics.samples);
         let others = graphics.iter().flat_map(|graphics| graphics.state.constants.iter().copied());
         let constants = (0..).zip(others.chain([[umbrage_spirv::SAMPLE_COUNT_CONSTANT, samples]]));
@@ -204,10 +220,8 @@ impl Pipeline {
             constants.map(|(at, [id, bits])| (entry(at, id), bits.to_ne_bytes())).unzip();
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(data.as_flattened());
         let stage = |(shader, module): (&&Shader, &Owned<vk::ShaderModule>)| {
-            // Both name the stages in pipeline order.
-            let stage = vk::ShaderStageFlags::from_raw(1 << shader.interface.profile.stage as u32);
             vk::PipelineShaderStageCreateInfo::default()
-                .stage(stage)
+                .stage(stage_flag(shader.interface.profile.stage))
                 .module(**module)
                 .name(c"main")
                 .specialization_info(&constants)

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use ash::vk;
 
+use super::buffer::MappedBuffer;
 use super::device::{Device, Owned, failed};
 use super::{Region, ResourceShape, ResourceSpec, Result, TexelFormat};
 
@@ -21,53 +22,9 @@ enum ResourceStorage {
     Image(DeviceImage),
 }
 
-/// A buffer that the host can read and write.
-struct MappedBuffer {
-    handle: Owned<vk::Buffer>,
-    memory: Owned<vk::DeviceMemory>,
-    words: usize,
-}
-
 struct DeviceImage {
     handle: Owned<vk::Image>,
     _memory: Owned<vk::DeviceMemory>,
-}
-
-impl MappedBuffer {
-    /// Holds `data`, then zeros up to `words`.
-    fn new(device: &Rc<Device>, data: &[u32], words: usize) -> Result<Self> {
-        use vk::{BufferUsageFlags as Usage, MemoryPropertyFlags as Memory};
-        let words = words.max(data.len()).max(1);
-        let transfers = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER;
-        let blocks = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER;
-        let texels = Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
-        let info = vk::BufferCreateInfo::default().size(words as u64 * 4).usage(transfers | blocks | texels);
-        // SAFETY: the memory is allocated to the buffer's requirements.
-        let buffer = unsafe {
-            let handle = device.own(device.vk.create_buffer(&info, None), ash::Device::destroy_buffer)?;
-            let needs = device.vk.get_buffer_memory_requirements(*handle);
-            let memory = device.allocate(needs, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
-            device.vk.bind_buffer_memory(*handle, *memory, 0).map_err(failed("bind memory"))?;
-            Self { handle, memory, words }
-        };
-        buffer.map(|words| {
-            words.fill(0);
-            words[..data.len()].copy_from_slice(data);
-        })?;
-        Ok(buffer)
-    }
-
-    fn map<T>(&self, access: impl FnOnce(&mut [u32]) -> T) -> Result<T> {
-        let device = &self.memory.device.vk;
-        // SAFETY: the mapping is aligned and holds `words`, and the device is idle.
-        unsafe {
-            let start = device.map_memory(*self.memory, 0, vk::WHOLE_SIZE, Default::default());
-            let start = start.map_err(failed("map memory"))?;
-            let result = access(std::slice::from_raw_parts_mut(start.cast(), self.words));
-            device.unmap_memory(*self.memory);
-            Ok(result)
-        }
-    }
 }
 
 impl DeviceImage {
@@ -204,6 +161,11 @@ impl Resource {
 
     pub(super) fn buffer(&self) -> Result<vk::Buffer> {
         Ok(*self.buffers()?.0.handle)
+    }
+
+    /// Where a buffer is in the device's memory.
+    pub fn address(&self) -> Result<u64> {
+        Ok(self.buffers()?.0.address())
     }
 
     pub(super) fn counter(&self) -> Result<vk::Buffer> {

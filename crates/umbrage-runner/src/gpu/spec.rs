@@ -209,12 +209,19 @@ pub struct Primitives {
     pub vertices: u32,
     /// How many times they are drawn.
     pub instances: u32,
+    /// The groups of an amplification or a mesh shader, which then makes the primitives.
+    pub groups: Option<[u32; 3]>,
 }
 
 impl Primitives {
     /// One triangle.
-    pub const TRIANGLE: Self =
-        Self { topology: vk::PrimitiveTopology::TRIANGLE_LIST, control_points: 0, vertices: 3, instances: 1 };
+    pub const TRIANGLE: Self = Self {
+        topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+        control_points: 0,
+        vertices: 3,
+        instances: 1,
+        groups: None,
+    };
 }
 
 /// The fixed-function state of a draw.

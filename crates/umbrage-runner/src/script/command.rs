@@ -15,6 +15,9 @@ pub(crate) enum TestCommand {
     Uniform(u32, Vec<u32>),
     Draw(Geometry),
     Dispatch([u32; 3]),
+    Trace([u32; 3]),
+    /// A buffer's address becomes the uniform at an offset in words.
+    Address(u32, BindingSlot),
     Clear(BindingSlot, [f32; 4]),
     Copy(BindingSlot, BindingSlot),
     Probe(Probe),
@@ -100,7 +103,8 @@ impl TestCommand {
         Ok(match words.word()? {
             "uniform" => uniform(words)?,
             "draw" => Self::Draw(geometry(words)?),
-            "dispatch" => Self::Dispatch([words.number()?, words.number()?, words.number()?]),
+            "dispatch" => Self::Dispatch(grid(words)?),
+            "trace" => Self::Trace(grid(words)?),
             "clear" => match needed_slot(words)? {
                 slot if slot.class == Class::Depth => Self::Clear(slot, [words.float()?; 4]),
                 slot => Self::Clear(slot, words.floats()?),
@@ -119,12 +123,19 @@ impl TestCommand {
     }
 }
 
+fn grid(words: &mut ScriptWords) -> LineResult<[u32; 3]> {
+    Ok([words.number()?, words.number()?, words.number()?])
+}
+
 fn needed_slot(words: &mut ScriptWords) -> LineResult<BindingSlot> {
     slot(words)?.ok_or_else(|| words.expected("a resource, such as `rtv 0`"))
 }
 
 fn uniform(words: &mut ScriptWords) -> LineResult<TestCommand> {
     let offset = words.number()?;
+    if words.eat("address") {
+        return Ok(TestCommand::Address(offset, needed_slot(words)?));
+    }
     let name = words.word()?.trim_end_matches(['1', '2', '3', '4']);
     let scalar = ScriptWords::new(name).choose("a type", &UNIFORM_TYPES)?;
     let values = words.all(|words| scalar.parse(words))?;
@@ -135,6 +146,8 @@ fn uniform(words: &mut ScriptWords) -> LineResult<TestCommand> {
 fn geometry(words: &mut ScriptWords) -> LineResult<Geometry> {
     if words.eat("quad") {
         return Ok(Geometry::Quad);
+    } else if words.eat("mesh") {
+        return Ok(Geometry::Primitives(Primitives { groups: Some(grid(words)?), ..Primitives::TRIANGLE }));
     }
     let (topology, control_points) = match words.one_of(&TOPOLOGIES) {
         Some(topology) => (topology, 0),
@@ -146,7 +159,7 @@ fn geometry(words: &mut ScriptWords) -> LineResult<Geometry> {
     };
     let vertices = words.number()?;
     let instances = if words.is_empty() { 1 } else { words.number()? };
-    Ok(Geometry::Primitives(Primitives { topology, control_points, vertices, instances }))
+    Ok(Geometry::Primitives(Primitives { topology, control_points, vertices, instances, groups: None }))
 }
 
 fn probe(words: &mut ScriptWords) -> LineResult<Probe> {

@@ -2,6 +2,7 @@
 
 mod command;
 mod condition;
+mod rays;
 mod require;
 mod resource;
 mod state;
@@ -13,7 +14,7 @@ pub(crate) use require::Requirements;
 use umbrage_base::Stage;
 use words::{LineResult, ScriptWords};
 
-use crate::gpu::{BindingSlot, Class, ResourceSpec, SamplerSpec, VertexAttribute};
+use crate::gpu::{BindingSlot, Class, Instance, ResourceSpec, SamplerSpec, ShaderTable, VertexAttribute};
 use crate::{D3DBC_MODELS, ModelRange, ScriptJob};
 
 /// A parsed `.shader_test` file.
@@ -37,6 +38,8 @@ pub(crate) enum SectionBody {
     Resource(BindingSlot, ResourceSpec),
     Sampler(u32, SamplerSpec),
     InputLayout(Vec<VertexAttribute>),
+    Scene(u32, Vec<Instance>),
+    ShaderTable(ShaderTable),
     Test(Vec<TestLine>),
 }
 
@@ -77,13 +80,16 @@ impl std::error::Error for ScriptError {}
 /// Says that a shader's body is assembly of models 1 to 3.
 const ASSEMBLY: &str = "d3dbc-asm";
 
-const STAGES: [(&str, Option<Stage>); 7] = [
+const STAGES: [(&str, Option<Stage>); 10] = [
     ("vertex shader", Some(Stage::Vertex)),
     ("hull shader", Some(Stage::Hull)),
     ("domain shader", Some(Stage::Domain)),
     ("geometry shader", Some(Stage::Geometry)),
     ("pixel shader", Some(Stage::Pixel)),
     ("compute shader", Some(Stage::Compute)),
+    ("amplification shader", Some(Stage::Amplification)),
+    ("mesh shader", Some(Stage::Mesh)),
+    ("library", Some(Stage::Library)),
     ("effect", None),
 ];
 
@@ -196,6 +202,10 @@ fn parse_body(line: u32, header: &mut ScriptWords, lines: Lines) -> Result<Secti
         SectionBody::Sampler(header.number().map_err(in_header)?, resource::sampler(lines)?)
     } else if header.eat("input layout") {
         SectionBody::InputLayout(resource::input_layout(lines)?)
+    } else if header.eat("scene") {
+        SectionBody::Scene(header.number().map_err(in_header)?, rays::scene(lines)?)
+    } else if header.eat("shader table") {
+        SectionBody::ShaderTable(rays::shader_table(lines)?)
     } else if header.eat("test") {
         SectionBody::Test(test_lines(lines)?)
     } else {
@@ -279,7 +289,7 @@ mod tests {
         let error = |text| Script::parse(text).unwrap_err().to_string();
         assert_eq!(error("[test]\n% note\ndraw quad\nblit"), "line 4: unknown command `blit`");
         assert_eq!(error("[srv 0]\nformat r8"), "line 2: unknown format `r8`");
-        assert_eq!(error("[mesh shader]"), "line 1: expected a section, found `mesh shader`");
+        assert_eq!(error("[tile shader]"), "line 1: expected a section, found `tile shader`");
     }
 
     #[test]

@@ -11,7 +11,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use umbrage::{Environment, NoIncludes, Options, Source, Target};
 use umbrage_runner::gpu::{Gpu, Shader};
 use umbrage_runner::{
-    Check, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, ModelRange, Script, Umbrage,
+    Check, CheckOutcome, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, ModelRange, ModelVersion, Script, Umbrage,
 };
 
 thread_local! {
@@ -69,6 +69,8 @@ fn check_environments(paths: &[PathBuf]) -> Result<(), Failed> {
         let jobs: HashSet<_> =
             Script::parse(&std::fs::read_to_string(path)?)?.jobs(models(path)).into_iter().collect();
         for job in jobs.iter().filter(|job| job.flags.is_empty() && !job.is_bytecode) {
+            let environment =
+                if job.model >= ModelVersion(6, 3) { Environment::Vulkan1_2 } else { environment };
             let mut options = Options { debug: true, ..Options::new(job.profile().parse()?, Target::Spirv) };
             (options.spirv.environment, options.spirv.invert_y) = (environment, true);
             // The scripts give each class its own registers, which DXC's conventions would put on one binding.

@@ -461,10 +461,10 @@ opcodes! {
 
     // Inline SPIR-V, which only that target takes.
     /// The interface's inline SPIR-V `target`. Each operand is one number of an argument, or a whole one that is a handle.
-    Inline "inline" [Any] Handle [EFFECT, VARIADIC, MODEL_6];
-    InlinePure "inline_pure" [Any] Handle [VARIADIC, MODEL_6];
+    Inline "inline" [AnyOrHandle] Handle [EFFECT, VARIADIC, MODEL_6];
+    InlinePure "inline_pure" [AnyOrHandle] Handle [VARIADIC, MODEL_6];
     /// The number `offset` of one's result, or unless `target` is 0 of what it has left in that argument, counted from 1.
-    InlinePart "inline_part" [Handle] Any [MODEL_6];
+    InlinePart "inline_part" [Handle] AnyOrHandle [MODEL_6];
     /// The place that an `atomic` with these operands would work on. The value only tells its width.
     Pointer "pointer" [Handle, Int/None, Int/None, Integer] Handle [EFFECT, MODEL_6];
 

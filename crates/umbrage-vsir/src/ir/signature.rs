@@ -36,6 +36,8 @@ pub enum ScalarClass {
     Any,
     /// Any but handle.
     AnyOrVoid,
+    /// Any but void.
+    AnyOrHandle,
 }
 
 impl ScalarClass {
@@ -43,6 +45,7 @@ impl ScalarClass {
     pub const fn admits(self, scalar: Scalar) -> bool {
         match scalar {
             _ if matches!(self, Self::AnyOrVoid) => !matches!(scalar, Scalar::Handle),
+            _ if matches!(self, Self::AnyOrHandle) => !matches!(scalar, Scalar::Void),
             Scalar::Void => matches!(self, Self::Void),
             Scalar::Handle => matches!(self, Self::Handle),
             Scalar::Bool => matches!(self, Self::Bool | Self::Bits | Self::Any),

@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::Folder;
 
 const PIXEL: &str = "float4 tint; float4 main() : SV_Target { return tint; }";
+const RAYS: &str = "RWBuffer<uint> hits; [shader(\"raygeneration\")] void start() { hits[0] = 1; }";
 const EFFECT: &str =
     "float4 ps() : COLOR { return 1; } technique Main { pass { PixelShader = compile ps_2_0 ps(); } }";
 
@@ -14,7 +15,7 @@ fn examples(root: &Path) -> Folder {
     let mut sources = ["a.hlsl", "blur.hlsl", "shader.hlsl"].map(|name| (name, PIXEL)).to_vec();
     let example = "crates/umbrage-runner/examples/anti_alias.hlsl";
     let text = fs::read_to_string(root.join(example)).unwrap();
-    sources.extend([("basic.fx", EFFECT), (example, &text)]);
+    sources.extend([("basic.fx", EFFECT), ("rays.hlsl", RAYS), (example, &text)]);
     let folder = Folder::with("manual", &sources);
     for (profile, name) in
         [("ps_2_0", "a.cso"), ("ps_5_0", "blur.dxbc"), ("ps_5_0", "shader.dxbc"), ("ps_5_0", "old.dxbc")]

@@ -83,7 +83,7 @@ fn a_ray_query_reaches_both_targets_and_needs_model_6_5() {
 }
 
 #[test]
-fn libraries_and_meshes_reach_spirv_and_are_refused_by_name_for_dxil() {
+fn libraries_and_meshes_reach_spirv_and_dxil() {
     let library = r#"struct Payload { float4 colour; };
         [shader("miss")] void sky(inout Payload payload) { payload.colour = WorldRayDirection().y; }
         [shader("callable")] void dim(inout Payload payload) { payload.colour /= 2; }"#;
@@ -95,8 +95,51 @@ fn libraries_and_meshes_reach_spirv_and_are_refused_by_name_for_dxil() {
     ] {
         let module = folder.run(&format!("dxc {input} -spirv -fspv-target-env=vulkan1.3")).unwrap();
         assert!(models.iter().all(|it| module.contains(it)), "{module}");
-        assert!(folder.run(&format!("dxc {input}")).unwrap_err().contains("X9900"));
+        folder.run(&format!("dxc {input} -Fo ours.dxil")).unwrap();
     }
+    let verdict = folder.run("diff a.dxil ours.dxil");
+    assert!(verdict.as_ref().is_ok_and(|it| it.starts_with("equal")), "{verdict:?}");
+}
+
+#[test]
+fn reflection_gives_a_librarys_shaders_subobjects_and_nodes() {
+    let source = r#"struct [raypayload] Payload { float3 colour : read(caller) : write(miss); };
+        struct Work { uint id; float weight; };
+        [shader("miss")] void sky(inout Payload payload) { payload.colour = 1; }
+        export float twice(float x) { return 2 * x; }
+        RaytracingShaderConfig config = { 12, 8 };
+        [shader("node")] [NodeLaunch("thread")]
+        void split(ThreadNodeInputRecord<Work> given, [MaxRecords(1)] NodeOutput<Work> next) {
+            ThreadNodeOutputRecords<Work> sent = next.GetThreadNodeOutputRecords(1);
+            sent.Get() = given.Get();
+            sent.OutputComplete();
+        }"#;
+    let folder = Folder::with("library", &[("a.hlsl", source)]);
+    let reflected = |flags: &str| {
+        folder.run(&format!("dxc a.hlsl -T lib_6_8 -Fo a.dxil{flags}")).unwrap();
+        serde_json::from_str::<serde_json::Value>(&folder.run("reflect a.dxil").unwrap()).unwrap()
+    };
+    let library = reflected("");
+    let export =
+        |name: &str| library["exports"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+    assert_eq!(export("twice")["symbol"], "\u{1}?twice@@YAMM@Z");
+    assert_eq!(export("sky")["records"][0]["size"], 12);
+    assert_eq!(export("split")["node"]["outputs"][0]["target"]["name"], "next");
+    assert_eq!(export("split")["node"]["input"]["record_size"], 8);
+    assert_eq!(library["subobjects"][0]["max_payload_size"], 12);
+    assert_eq!(reflected(" -exports dusk=sky")["exports"][0]["name"], "dusk");
+    let refusal = folder.run("dxc a.hlsl -T lib_6_8 -spirv -fspv-target-env=vulkan1.3").unwrap_err();
+    assert!(refusal.contains("work graph"), "{refusal}");
+}
+
+#[test]
+fn sampler_feedback_reaches_only_dxil() {
+    let source =
+        "FeedbackTexture2D<SAMPLER_FEEDBACK_MIN_MIP> seen; Texture2D image; SamplerState linear_wrap;
+        void main(float2 at : TEXCOORD) { seen.WriteSamplerFeedback(image, linear_wrap, at); }";
+    let folder = Folder::with("feedback", &[("a.hlsl", source)]);
+    assert!(folder.run("dxc a.hlsl -T ps_6_5").unwrap().contains("writeSamplerFeedback"));
+    assert!(folder.run("dxc a.hlsl -T ps_6_5 -spirv").unwrap_err().contains("feedback"));
 }
 
 #[test]

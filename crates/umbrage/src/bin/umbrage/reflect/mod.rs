@@ -1,6 +1,7 @@
 //! `umbrage reflect`, which describes a shader or an effect as JSON.
 
 mod effect;
+mod library;
 mod shader;
 
 use std::path::{Path, PathBuf};

@@ -4,6 +4,8 @@ use serde_json::{Map, Value, json};
 use umbrage::interface::{Buffer, Element, Resource, SpecialisationConstant, StageState, Type};
 use umbrage::{Binding, Reflection, Statistics};
 
+use super::library;
+
 pub(super) fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) -> Value) -> Value {
     items.into_iter().map(convert).collect()
 }
@@ -12,11 +14,16 @@ pub(super) fn list<T>(items: impl IntoIterator<Item = T>, convert: impl Fn(T) ->
 pub(super) enum VulkanPlace {
     Descriptor(Binding),
     PushConstants,
+    ShaderRecord,
 }
 
 impl VulkanPlace {
     pub(super) fn of(resource: &Resource, binding: Binding) -> Self {
-        if resource.vulkan.push_constant { Self::PushConstants } else { Self::Descriptor(binding) }
+        match resource.vulkan.is_inline() {
+            false => Self::Descriptor(binding),
+            true if resource.vulkan.push_constant => Self::PushConstants,
+            true => Self::ShaderRecord,
+        }
     }
 }
 
@@ -38,7 +45,7 @@ pub(super) fn shader_placed_by(
             .map(|(name, count)| (name.into(), count.into()))
             .collect()
     };
-    json!({
+    let mut shader = json!({
         "profile": interface.profile.to_string(),
         "buffers": list(&interface.buffers, buffer),
         "resources": list(interface.resources.iter().enumerate(), |(index, it)| resource(it, place(index, it))),
@@ -48,7 +55,17 @@ pub(super) fn shader_placed_by(
         "patch_constants": list(&interface.patch_constants, element),
         "state": state(&interface.state),
         "statistics": statistics.map(counts),
-    })
+    });
+    for (name, items) in [
+        ("records", list(&interface.records, library::record)),
+        ("exports", list(&interface.exports, library::export)),
+        ("subobjects", list(&interface.subobjects, library::subobject)),
+    ] {
+        if items != json!([]) {
+            shader[name] = items;
+        }
+    }
+    shader
 }
 
 fn buffer(buffer: &Buffer) -> Value {
@@ -84,6 +101,7 @@ fn resource(resource: &Resource, place: Option<VulkanPlace>) -> Value {
             json!({ "set": set, "binding": binding, "counter_binding": counter })
         }
         VulkanPlace::PushConstants => json!({ "push_constant": true }),
+        VulkanPlace::ShaderRecord => json!({ "shader_record": true }),
     });
     json!({
         "name": resource.name,
@@ -102,7 +120,7 @@ fn resource(resource: &Resource, place: Option<VulkanPlace>) -> Value {
     })
 }
 
-fn element(element: &Element) -> Value {
+pub(super) fn element(element: &Element) -> Value {
     json!({
         "semantic": element.semantic,
         "index": element.index,
@@ -118,7 +136,7 @@ fn element(element: &Element) -> Value {
 }
 
 /// Only what the stage has.
-fn state(state: &StageState) -> Value {
+pub(super) fn state(state: &StageState) -> Value {
     let count = |count: u32| (count != 0).then_some(count);
     let topologies = state.topologies.map(|topology| topology.map(|topology| topology.name()));
     let mut state = json!({
@@ -132,7 +150,10 @@ fn state(state: &StageState) -> Value {
         "partitioning": state.partitioning.map(|partitioning| partitioning.name()),
         "tessellator_output": state.tessellator_output.map(|output| output.name()),
         "max_tessellation_factor": state.max_tessellation_factor,
+        "output_primitives": count(state.output_primitives),
+        "mesh_topology": state.mesh_topology.map(|topology| topology.name()),
         "wave_size": state.wave_size,
+        "wave_size_range": state.wave_size_range,
     });
     state.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     state
