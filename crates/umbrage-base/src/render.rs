@@ -15,6 +15,8 @@ use crate::{Diagnostic, FileId, Severity, Sources, Span};
 pub enum MessageStyle {
     /// `file(line,col): error X3004: ...`, then one such line for each label and note.
     Fxc,
+    /// `file:line:col: error: ...`, then the source line and a caret, as DXC and Clang write them.
+    Clang,
     /// With the source lines.
     Plain,
     /// With the source lines and a terminal's colours.
@@ -26,6 +28,7 @@ impl Sources<'_> {
     pub fn render(&self, diagnostics: &[Diagnostic], style: MessageStyle) -> String {
         let render = |diagnostic| match style {
             MessageStyle::Fxc => self.render_lines(diagnostic),
+            MessageStyle::Clang => self.render_as_clang(diagnostic),
             _ if !self.can_quote(diagnostic) => self.render_lines(diagnostic),
             MessageStyle::Plain => self.render_excerpt(diagnostic, Buffer::no_color()),
             MessageStyle::Coloured => self.render_excerpt(diagnostic, Buffer::ansi()),
@@ -64,6 +67,43 @@ impl Sources<'_> {
         diagnostic.labels.iter().for_each(|label| line(label.span, "note", &label.message));
         diagnostic.notes.iter().for_each(|note| line(diagnostic.span, "note", note));
         self.include_chain(diagnostic.span.start).for_each(|at| line(at, "note", "included from here"));
+        text.replace(is_control, "\u{fffd}")
+    }
+
+    fn render_as_clang(&self, diagnostic: &Diagnostic) -> String {
+        let includers = Vec::from_iter(
+            self.include_chain(diagnostic.span.start).filter_map(|at| self.location(at.start)),
+        );
+        let mut text = String::from_iter(
+            includers.iter().rev().map(|at| format!("In file included from {}:{}:\n", at.file, at.line)),
+        );
+        let can_quote = self.can_quote(diagnostic);
+        let mut entry = |span: Span, kind: &str, message: &str| {
+            let place =
+                self.location(span.start).map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
+            _ = writeln!(text, "{}{kind}: {message}", place.unwrap_or_default());
+            if let Some(file) = self.file_at(span.start).map(|file| &self[file]).filter(|_| can_quote) {
+                let start = file.range(span).start;
+                let line = file.line_range(file.line_index(start));
+                let indent = file
+                    .text
+                    .get(line.start..start)
+                    .unwrap_or_default()
+                    .replace(|letter| letter != '\t', " ");
+                _ = writeln!(text, "{}\n{indent}^", file.text.get(line).unwrap_or_default().trim_end());
+            }
+        };
+        match diagnostic.severity {
+            Severity::Note => entry(diagnostic.span, "note", &diagnostic.message),
+            Severity::Warning => {
+                entry(diagnostic.span, "warning", &format!("{} [X{}]", diagnostic.message, diagnostic.code))
+            }
+            Severity::Error => {
+                entry(diagnostic.span, "error", &format!("{} [X{}]", diagnostic.message, diagnostic.code))
+            }
+        }
+        diagnostic.labels.iter().for_each(|label| entry(label.span, "note", &label.message));
+        diagnostic.notes.iter().for_each(|note| entry(Span::NONE, "note", note));
         text.replace(is_control, "\u{fffd}")
     }
 

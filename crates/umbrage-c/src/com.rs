@@ -1,5 +1,7 @@
 //! The conventions of COM: result codes, identifiers, counted objects and tables of methods.
 
+use std::sync::Arc;
+
 /// An `HRESULT`.
 pub type Status = u32;
 
@@ -65,7 +67,7 @@ impl Guid {
     }
 }
 
-/// An object that lives in an [`Arc`](std::sync::Arc).
+/// An object that lives in an [`Arc`].
 pub trait ComObject: Sized {
     /// The part of it that starts with an interface's methods.
     fn interface(&self, id: Guid) -> Option<*const ()>;
@@ -79,24 +81,57 @@ macro_rules! define_unknown {
         $crate::define_functions! {
             $convention
             pub(crate) fn query_interface<T: ComObject>(this: *const T, id: *const Guid, out: *mut *const ()) -> Status {
-                if id.is_null() || out.is_null() {
-                    return INVALID_ARGUMENT;
-                }
-                let interface = (*this).interface(*id).inspect(|_| std::sync::Arc::increment_strong_count(this));
-                out.write(interface.unwrap_or(std::ptr::null()));
-                if interface.is_some() { OK } else { NO_INTERFACE }
+                query(this, id, out)
             }
 
             pub(crate) fn add_reference<T: ComObject>(this: *const T) -> u32 {
-                std::sync::Arc::increment_strong_count(this);
-                std::sync::Arc::strong_count(&std::mem::ManuallyDrop::new(std::sync::Arc::from_raw(this))) as u32
+                retain(this)
             }
 
             pub(crate) fn release<T: ComObject>(this: *const T) -> u32 {
-                std::sync::Arc::strong_count(&std::sync::Arc::from_raw(this)) as u32 - 1
+                let_go(this)
             }
         }
     };
+}
+
+/// The object itself, if `id` is `IUnknown` or one of the `known`.
+pub fn one_of<T>(object: &T, id: Guid, known: &[Guid]) -> Option<*const ()> {
+    (id == Guid::UNKNOWN || known.contains(&id)).then_some(std::ptr::from_ref(object).cast())
+}
+
+/// `QueryInterface`.
+///
+/// # Safety
+/// `this` must be in a live [`Arc`], `id` null or readable, and `out` null or writable.
+pub unsafe fn query<T: ComObject>(this: *const T, id: *const Guid, out: *mut *const ()) -> Status {
+    if id.is_null() || out.is_null() {
+        return INVALID_ARGUMENT;
+    }
+    unsafe {
+        let interface = (*this).interface(*id).inspect(|_| Arc::increment_strong_count(this));
+        out.write(interface.unwrap_or(std::ptr::null()));
+        if interface.is_some() { OK } else { NO_INTERFACE }
+    }
+}
+
+/// `AddRef`.
+///
+/// # Safety
+/// `this` must be in a live [`Arc`].
+pub unsafe fn retain<T>(this: *const T) -> u32 {
+    unsafe {
+        Arc::increment_strong_count(this);
+        Arc::strong_count(&std::mem::ManuallyDrop::new(Arc::from_raw(this))) as u32
+    }
+}
+
+/// `Release`.
+///
+/// # Safety
+/// `this` must be in an [`Arc`], and the caller must hold a reference to it.
+pub unsafe fn let_go<T>(this: *const T) -> u32 {
+    Arc::strong_count(&unsafe { Arc::from_raw(this) }) as u32 - 1
 }
 
 /// Runs the work of an exported function.

@@ -1,10 +1,11 @@
-//! What Umbrage's C libraries share: the reading of a caller's strings and arrays, and COM.
+//! What Umbrage's C libraries share: the reading of a caller's strings and arrays, COM, and reflection.
 
 #![warn(missing_docs)]
 #![allow(unsafe_code, reason = "this crate is part of the boundary with C")]
 
 pub mod com;
 mod includes;
+pub mod reflection;
 mod wide;
 
 use std::borrow::Cow;

@@ -24,8 +24,7 @@ static METHODS: Vtable<5> =
 
 impl ComObject for Blob {
     fn interface(&self, id: Guid) -> Option<*const ()> {
-        let is_known = [Guid::UNKNOWN, Guid::BLOB].contains(&id);
-        is_known.then_some(std::ptr::from_ref(self).cast())
+        one_of(self, id, &[Guid::BLOB])
     }
 }
 

@@ -94,6 +94,7 @@ codes! {
     TypeClass "class of type" {
         Scalar = 0 "", Vector = 1 "", RowMajorMatrix = 2 "row_major ", ColumnMajorMatrix = 3 "", Object = 4 "",
         Struct = 5 "struct", Class = 6 "interface ", InterfacePointer = 7 "interface ",
+        BitField = 8 "",
     }
     BaseType "base type" {
         Void = 0 "void", Bool = 1 "bool", Int = 2 "int", Float = 3 "float", Uint = 19 "uint",

@@ -1,12 +1,16 @@
-//! `IDxcBlob`, `IDxcBlobEncoding` and `IDxcBlobUtf8`: our own, and the reading of a caller's.
+//! `IDxcBlob`, `IDxcBlobEncoding`, `IDxcBlobUtf8` and `IDxcBlobWide`: our own, and the reading of a caller's.
 
 use std::borrow::Cow;
 use std::cell::UnsafeCell;
+
+use umbrage_c::{WideChar, to_wide};
 
 use crate::com::*;
 
 const ENCODING_ID: Guid = Guid::new(0x7241d424_2646_4191_97c0_98e96e42fc68);
 const UTF8_ID: Guid = Guid::new(0x3da636c9_ba71_4024_a301_30cbf125305b);
+
+const WIDE_ID: Guid = Guid::new(0xa3f84eab_0faa_497e_a39c_ee6ed60b2d84);
 
 /// A code page, as Windows numbers them.
 pub(crate) type CodePage = u32;
@@ -15,6 +19,24 @@ pub(crate) const NO_CODE_PAGE: CodePage = 0;
 const UTF8: CodePage = 65001;
 const UTF16: CodePage = 1200;
 const UTF32: CodePage = 12000;
+
+const WIDE: CodePage = if cfg!(windows) { UTF16 } else { UTF32 };
+
+/// Bytes that the caller lends for one call.
+#[repr(C)]
+pub(crate) struct DxcBuffer {
+    data: *const u8,
+    size: usize,
+    code_page: CodePage,
+}
+
+impl DxcBuffer {
+    /// # Safety
+    /// It must describe readable memory.
+    pub(crate) unsafe fn contents(&self) -> (&[u8], CodePage) {
+        (unsafe { umbrage_c::array(self.data, self.size) }, self.code_page)
+    }
+}
 
 #[repr(C)]
 pub(crate) struct DxcBlob {
@@ -28,6 +50,8 @@ enum BlobContents {
     Bytes(UnsafeCell<Vec<u8>>),
     /// UTF-8, and then a zero.
     Text(UnsafeCell<Vec<u8>>),
+    /// The same with wide characters.
+    Wide(UnsafeCell<Vec<WideChar>>),
     /// The caller keeps them alive.
     Pinned(*const [u8]),
 }
@@ -57,14 +81,23 @@ impl DxcBlob {
         Self { methods: &METHODS, contents: BlobContents::Text(terminated(text).into()), code_page: UTF8 }
     }
 
+    pub(crate) fn wide(text: &str) -> Self {
+        Self { methods: &METHODS, contents: BlobContents::Wide(to_wide(text).into()), code_page: WIDE }
+    }
+
     pub(crate) fn pinned(bytes: *const [u8], code_page: CodePage) -> Self {
         Self { methods: &METHODS, contents: BlobContents::Pinned(bytes), code_page }
     }
 
-    fn bytes(&self) -> *const [u8] {
+    pub(crate) fn bytes(&self) -> *const [u8] {
         match &self.contents {
             // SAFETY: the vector itself never changes.
             BlobContents::Bytes(bytes) | BlobContents::Text(bytes) => unsafe { (*bytes.get()).as_slice() },
+            BlobContents::Wide(units) => {
+                // SAFETY: likewise.
+                let units = unsafe { (*units.get()).as_slice() };
+                std::ptr::slice_from_raw_parts(units.as_ptr().cast(), size_of_val(units))
+            }
             BlobContents::Pinned(bytes) => *bytes,
         }
     }
@@ -76,7 +109,12 @@ impl DxcBlob {
 
 impl ComObject for DxcBlob {
     fn interface(&self, id: Guid) -> Option<*const ()> {
-        one_of(self, id, &[Guid::BLOB, ENCODING_ID, UTF8_ID][..2 + usize::from(self.is_text())])
+        let text_id = match self.contents {
+            BlobContents::Text(_) => UTF8_ID,
+            BlobContents::Wide(_) => WIDE_ID,
+            _ => ENCODING_ID,
+        };
+        one_of(self, id, &[Guid::BLOB, ENCODING_ID, text_id])
     }
 }
 
@@ -91,7 +129,7 @@ functions! {
     }
 
     fn string_length(this: &DxcBlob) -> usize {
-        this.bytes().len().saturating_sub(1)
+        (this.bytes().len() / if this.code_page == WIDE { size_of::<WideChar>() } else { 1 }).saturating_sub(1)
     }
 
     fn encoding(this: &DxcBlob, is_known: *mut i32, code_page: *mut CodePage) -> Status {
@@ -100,15 +138,18 @@ functions! {
     }
 }
 
-/// The bytes of anyone's blob, and their code page.
+/// The bytes of anyone's blob, and their code page, or `None` for null.
 ///
 /// # Safety
 /// The blob must outlive the result.
-pub(crate) unsafe fn contents<'a>(blob: *const ()) -> (&'a [u8], CodePage) {
+pub(crate) unsafe fn contents<'a>(blob: *const ()) -> Option<(&'a [u8], CodePage)> {
     type Query = unsafe extern "system" fn(*const (), *const Guid, ObjectOut) -> Status;
     type Get<T> = unsafe extern "system" fn(*const ()) -> T;
     type GetEncoding = unsafe extern "system" fn(*const (), *mut i32, *mut CodePage) -> Status;
 
+    if blob.is_null() {
+        return None;
+    }
     let (mut encoded, mut is_known, mut code_page) = (std::ptr::null(), 0, NO_CODE_PAGE);
     unsafe {
         if method_of::<Query>(blob, 0)(blob, &ENCODING_ID, &mut encoded) == OK && !encoded.is_null() {
@@ -119,7 +160,7 @@ pub(crate) unsafe fn contents<'a>(blob: *const ()) -> (&'a [u8], CodePage) {
             method_of::<Get<*const u8>>(blob, 3)(blob),
             method_of::<Get<usize>>(blob, 4)(blob),
         );
-        (bytes, if is_known != 0 { code_page } else { NO_CODE_PAGE })
+        Some((bytes, if is_known != 0 { code_page } else { NO_CODE_PAGE }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! COM as this library has it: each object has one table of methods, which serves all of its interfaces.
+//! COM as this library has it: with the system's calling convention.
 
 use std::sync::Arc;
 
@@ -10,9 +10,19 @@ umbrage_c::define_unknown! { "system" }
 /// Where a call puts the object that it gives.
 pub(crate) type ObjectOut = *mut *const ();
 
-/// The object itself, if `id` is `IUnknown` or one of the `known`.
-pub(crate) fn one_of<T>(object: &T, id: Guid, known: &[Guid]) -> Option<*const ()> {
-    (id == Guid::UNKNOWN || known.contains(&id)).then_some(std::ptr::from_ref(object).cast())
+/// A copy that the caller frees with `CoTaskMemFree`, which is `free` outside Windows.
+pub(crate) fn task_memory<T: Copy>(items: &[T]) -> *const T {
+    #[cfg_attr(windows, link(name = "ole32"))]
+    unsafe extern "system" {
+        #[cfg_attr(windows, link_name = "CoTaskMemAlloc")]
+        safe fn malloc(size: usize) -> *mut u8;
+    }
+    let copy = malloc(size_of_val(items)).cast::<T>();
+    if !copy.is_null() {
+        // SAFETY: the memory is new, and has room for the items.
+        unsafe { copy.copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+    }
+    copy
 }
 
 /// Gives the caller a reference to the interface that it names.

@@ -10,30 +10,11 @@ use umbrage_c::{WideChar, to_wide, wide_path};
 
 use crate::blob::{self, CodePage, DxcBlob, NO_CODE_PAGE};
 use crate::com::*;
+use crate::services::{Service, ServiceClass};
 
-const HANDLER_ID: Guid = Guid::new(0x7f61fc7d_950d_467f_b3e3_3c02fb49187c);
-
-#[repr(C)]
-pub(crate) struct DefaultIncludeHandler(&'static Vtable<4>);
-
-static METHODS: Vtable<4> = methods![
-    query_interface::<DefaultIncludeHandler>,
-    add_reference::<DefaultIncludeHandler>,
-    release::<DefaultIncludeHandler>,
-    load_source
-];
-
-impl DefaultIncludeHandler {
-    pub(crate) fn new() -> Self {
-        Self(&METHODS)
-    }
-}
-
-impl ComObject for DefaultIncludeHandler {
-    fn interface(&self, id: Guid) -> Option<*const ()> {
-        one_of(self, id, &[HANDLER_ID])
-    }
-}
+pub(crate) static DEFAULT_HANDLER: ServiceClass =
+    ServiceClass(&[(Guid::new(0x7f61fc7d_950d_467f_b3e3_3c02fb49187c), &HANDLER)]);
+static HANDLER: Service = Service::new(&service_methods![load_source], &DEFAULT_HANDLER);
 
 /// Finds a file as Windows would, in any letter case.
 ///
@@ -45,7 +26,7 @@ pub(crate) unsafe fn load_file(name: *const WideChar, code_page: CodePage) -> Re
 }
 
 functions! {
-    fn load_source(_: &DefaultIncludeHandler, name: *const WideChar, out: ObjectOut) -> Status {
+    fn load_source(_: &Service, name: *const WideChar, out: ObjectOut) -> Status {
         answer(out, || load_file(name, NO_CODE_PAGE))
     }
 }
@@ -74,7 +55,7 @@ impl LoadedFiles {
         };
         let blob = self.blobs.borrow_mut().entry(path.to_owned()).or_insert_with(ask).as_ref()?.0;
         // SAFETY: no blob is released before `self` is dropped.
-        Some(unsafe { blob::contents(blob) })
+        unsafe { blob::contents(blob) }
     }
 }
 

@@ -31,12 +31,14 @@ mod model_5;
 mod opcodes;
 mod ray_values;
 mod read;
-mod subobjects;
+mod runtime_data;
+mod summary;
 mod write;
 
 pub use chunks::Chunk;
 pub use list::list;
 pub use read::{Options, is_library, read, read_library, reflect};
+pub use summary::{FunctionSummary, Summary, summarise};
 pub use umbrage_base::binary::Error;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;

@@ -41,6 +41,7 @@ pub use layout::{AlignedLayout, Layout};
 pub use options::{Options, VulkanOptions};
 pub use pipeline::{Observer, Pass, lower, lower_expression, lower_library};
 pub use register_model::{RegisterModel, ResourceSource, Steered, UnboundResource, Uniforms, VaryingRow};
+pub use resources::reflect::base_type;
 pub use resources::{UniformObject, uniform_offsets};
 pub use umbrage_base as base;
 pub use umbrage_interface as interface;

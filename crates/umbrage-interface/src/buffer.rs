@@ -21,6 +21,8 @@ umbrage_base::named_enum! {
         Struct = "struct",
         Class = "class",
         InterfacePointer = "interface",
+        /// A member of an integer. Its `columns` and its offset count bits.
+        BitField = "bit_field",
     }
 
     /// The scalar that a [`Type`] is made of. A struct's is `Void`.
@@ -116,4 +118,12 @@ pub struct Member {
 impl Member {
     /// What reflection calls the base of a class.
     pub const BASE_NAME: &str = "$super";
+}
+
+impl Type {
+    /// That of a bit-field of this width.
+    pub fn bit_field(base: BaseType, columns: u16) -> Self {
+        let (name, class) = (base.name().into(), TypeClass::BitField);
+        Self { name, class, base, rows: 1, columns, elements: 0, members: Vec::new() }
+    }
 }

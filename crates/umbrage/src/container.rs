@@ -1,6 +1,6 @@
 //! Changes to a container's chunks that leave its code alone.
 
-use umbrage_base::{Diagnostic, Span};
+use umbrage_base::{Diagnostic, Span, codes};
 use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_dxbc::{Container, Shader, Tag};
 
@@ -79,7 +79,11 @@ pub fn set_root_signature(code: &[u8], other: &[u8]) -> Result<Vec<u8>, Diagnost
 
 /// Checks that the root signature in another container binds all that a shader uses.
 pub fn verify_root_signature(code: &[u8], other: &[u8]) -> Result<(), Diagnostic> {
-    let interface = Shader::parse(code)?.into_program()?.interface;
+    let container = Container::parse(code)?;
+    let interface = match crate::dxil::recognises(&container) {
+        true => Box::new(crate::dxil::reflect(&container)?),
+        false => Shader::from_container(container)?.into_program()?.interface,
+    };
     RootSignature::from_container(other)?.validate_shader(&interface, Span::NONE)
 }
 
@@ -91,18 +95,52 @@ pub fn set_data(code: &[u8], part: Part, data: &[u8]) -> Result<Vec<u8>, Diagnos
     Ok(container.to_bytes())
 }
 
-/// A container that has only the reflection of some DXIL, as DXC's `-Fre` writes it.
-pub fn reflection_alone(bytes: &[u8]) -> Result<Vec<u8>, Diagnostic> {
-    let mut container = Container::parse(bytes)
-        .ok()
-        .filter(|it| it.chunk(b"DXIL").is_some() && it.chunk(b"STAT").is_some())
-        .ok_or_else(|| {
+umbrage_base::named_enum! {
+    /// What DXC gives beside DXIL, each as a file of its own.
+    pub enum SideOutput {
+        /// `-Fre`: a container with only the reflection.
+        Reflection = "reflection apart from its code",
+        /// `-Frs`.
+        RootSignature = "root signature",
+        /// `-Fsh`: four bytes of flags, and a digest.
+        Hash = "hash",
+        /// `-Fd`: a container with the debug module.
+        DebugFile = "debug data; compile it with -Zi",
+    }
+}
+
+impl SideOutput {
+    /// Takes it from DXIL that has not been stripped.
+    pub fn of(self, code: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+        let tags: &[&Tag] = match self {
+            Self::Reflection => &[b"STAT", b"RDAT"],
+            Self::RootSignature => &[b"RTS0"],
+            Self::Hash => &[b"HASH"],
+            Self::DebugFile => &[b"ILDB", b"ILDN", b"HASH", b"STAT", b"RDAT"],
+        };
+        let container = Container::parse(code)
+            .ok()
+            .filter(|it| it.chunk(b"DXIL").is_some() && it.chunk(tags[0]).is_some());
+        let missing = || {
             Diagnostic::error(
-                umbrage_base::codes::OPTIONS_MISMATCH,
-                umbrage_base::Span::NONE,
-                "only DXIL of validator version 1.5 or later has reflection apart from its code",
+                codes::OPTIONS_MISMATCH,
+                Span::NONE,
+                format!("the output is not DXIL, or has no {self}"),
             )
-        })?;
-    container.chunks.retain(|chunk| &chunk.0 == b"STAT");
-    Ok(container.to_bytes())
+        };
+        let mut container = container.ok_or_else(missing)?;
+        container.chunks.retain(|chunk| tags.contains(&&chunk.0));
+        Ok(if self == Self::Hash { container.chunks[0].1.data.to_vec() } else { container.to_bytes() })
+    }
+
+    /// Where it goes. The debug file has the name that the code gives it, unless `given` is more than a folder.
+    pub fn file_name(self, code: &[u8], given: Option<&str>) -> Option<String> {
+        if self != Self::DebugFile || given.is_some_and(|given| !given.ends_with(std::path::is_separator)) {
+            return given.map(Into::into);
+        }
+        let name = Container::parse(code).ok()?.chunk(b"ILDN")?.data.get(4..)?;
+        let name = std::path::Path::new(std::ffi::CStr::from_bytes_until_nul(name).ok()?.to_str().ok()?)
+            .file_name()?;
+        Some(format!("{}{}", given.unwrap_or_default(), name.display()))
+    }
 }

@@ -70,6 +70,12 @@ pub(crate) fn reflect(container: &Container) -> Result<Interface, Diagnostic> {
     with_feature!("dxil", Ok(umbrage_dxil::reflect(&chunks(container))?))
 }
 
+/// What a container of DXIL says of itself, with no code read. It may have only the reflection that `-Fre` writes.
+#[cfg(feature = "dxil")]
+pub fn summarise_dxil(code: &[u8]) -> Result<umbrage_dxil::Summary, Diagnostic> {
+    Ok(umbrage_dxil::summarise(&chunks(&Container::parse(code)?))?)
+}
+
 /// What one container is made from.
 pub(crate) enum Contents<'a> {
     Shader(&'a mut Program, Option<&'a RootSignature>),

@@ -111,3 +111,5 @@ pub use vulkan::{is_spirv, list_spirv};
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Manual;
+#[cfg(feature = "dxil")]
+pub use {crate::dxil::summarise_dxil, umbrage_dxil::Summary as DxilSummary};

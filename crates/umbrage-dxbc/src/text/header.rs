@@ -139,7 +139,7 @@ fn declaration(out: &mut String, name: &str, ty: &Type, offset: u32, indent: usi
     let (class, base) = (ty.class.spelling(), ty.base.spelling());
     match ty.class {
         TypeClass::Struct => out.text("}"),
-        TypeClass::Scalar | TypeClass::Object => out.text(base),
+        TypeClass::Scalar | TypeClass::Object | TypeClass::BitField => out.text(base),
         TypeClass::Vector => out.text(base).number(ty.columns.into()),
         TypeClass::RowMajorMatrix | TypeClass::ColumnMajorMatrix => {
             out.text(class).text(base).number(ty.rows.into()).text("x").number(ty.columns.into())

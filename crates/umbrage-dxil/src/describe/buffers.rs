@@ -16,8 +16,23 @@ pub(crate) const OFFSET: u32 = 3;
 pub(crate) const NAME: u32 = 6;
 pub(crate) const COMPONENT: u32 = 7;
 pub(crate) const USED: u32 = 9;
+pub(crate) const BIT_FIELDS: u32 = 11;
+pub(crate) const BIT_WIDTH: u32 = 12;
 
-pub(super) fn add(module: &LlvmModule, interface: &mut Interface) -> Result<()> {
+/// As [`add`], and a resource whose name was stripped is named after its register.
+pub(super) fn add_with_names(module: &LlvmModule, interface: &mut Interface) -> Result<()> {
+    add(module, interface)?;
+    for resource in interface.resources.iter_mut().filter(|it| it.name.is_empty()) {
+        resource.name = match (resource.flags.contains(ResourceFlags::HEAP), resource.kind) {
+            (true, ResourceKind::Sampler) => "SamplerDescriptorHeap".into(),
+            (true, _) => "ResourceDescriptorHeap".into(),
+            _ => format!("{}{}_space{}", resource.kind.class(), resource.register, resource.space),
+        };
+    }
+    Ok(())
+}
+
+pub(crate) fn add(module: &LlvmModule, interface: &mut Interface) -> Result<()> {
     let (lists, mut named) = (module.named("dx.resources").at(0), Vec::new());
     resources::read(module, lists, &mut named)?;
     let place = |resource: &Resource| (resource.kind.class(), resource.space, resource.register);
@@ -29,15 +44,7 @@ pub(super) fn add(module: &LlvmModule, interface: &mut Interface) -> Result<()> 
     let mut reader = AnnotationReader { module, annotations, bytes: 0 };
     for resource in &mut interface.resources {
         let node = nodes.get(&place(resource)).filter(|_| !resource.flags.contains(ResourceFlags::HEAP));
-        let name = node.and_then(|node| node.at(2).text()).filter(|name| !name.is_empty());
-        resource.name = match name {
-            Some(name) => reader.name(&name)?,
-            None if resource.kind == ResourceKind::Sampler && node.is_none() => {
-                "SamplerDescriptorHeap".into()
-            }
-            None if node.is_none() && resource.count == 0 => "ResourceDescriptorHeap".into(),
-            None => format!("{}{}_space{}", resource.kind.class(), resource.register, resource.space),
-        };
+        resource.name = reader.name(&node.and_then(|node| node.at(2).text()).unwrap_or_default())?;
         if let Some((ty, _)) = node.and_then(|node| node.at(1).value()) {
             interface.buffers.extend(reader.buffer(resource, module.types.innermost(ty))?);
         }
@@ -87,7 +94,11 @@ impl AnnotationReader<'_> {
         };
         let mut variables = self.fields(ty, kind == BufferKind::Element)?;
         if let (BufferKind::Element, [element, ..]) = (kind, &mut variables[..]) {
-            (element.name, element.size, element.used) = ("$Element".into(), resource.stride, true);
+            (element.name, element.size) = ("$Element".into(), resource.stride);
+        }
+        // DXC marks no use of a lone variable, since the buffer would be gone without it.
+        if let [only] = &mut variables[..] {
+            only.used = true;
         }
         let size = if kind == BufferKind::Texture { self.annotations[&ty].word(0) } else { resource.stride };
         Ok(Some(Buffer { name: self.name(&resource.name)?, kind, size, variables }))
@@ -177,7 +188,17 @@ impl AnnotationReader<'_> {
                 }));
                 size
             }
-            _ => bytes,
+            _ => {
+                for part in field.tagged(BIT_FIELDS).iter() {
+                    let [offset, width] =
+                        [OFFSET, BIT_WIDTH].map(|tag| part.tagged(tag).bits().unwrap_or(0) as u32);
+                    let base = self::base(part.tagged(COMPONENT).bits().unwrap_or(0) as u32).0;
+                    let bits = Type::bit_field(base, width as u16);
+                    let name = self.name(&part.tagged(NAME).text().unwrap_or_default())?;
+                    ty.members.push(Member { name, offset, ty: bits, is_base: false });
+                }
+                bytes
+            }
         };
         Ok((ty, repeated(size, elements)))
     }

@@ -39,7 +39,7 @@ pub(crate) fn add_reflection(chunks: &[Chunk], interface: &mut Interface) -> Res
     chunks::check_validation(chunks, interface)?;
     chunks::read_signatures(chunks, interface)?;
     let (_, bitcode) = chunks::find(chunks, b"STAT").map_or_else(|| program(chunks), Chunk::bitcode)?;
-    buffers::add(&LlvmModule::read_with_names(bitcode)?, interface)
+    buffers::add_with_names(&LlvmModule::read_with_names(bitcode)?, interface)
 }
 
 /// That of a shader or a whole library, as far as it is known with no code read.
@@ -62,8 +62,28 @@ pub(crate) fn describe(module: &LlvmModule, profile: Profile) -> Result<ShaderMe
     Ok(shader)
 }
 
+/// What a module declares, though it may have no code, and the optional features that it needs.
+pub(crate) fn declarations(module: &LlvmModule, profile: Profile) -> Result<(Interface, u64)> {
+    let entry = module.named("dx.entryPoints").at(0);
+    let mut interface = declare_entry(module, entry, entry.at(0), profile)?.interface;
+    resources::read(module, module.named("dx.resources").at(0), &mut interface.resources)?;
+    Ok((interface, crate::write::optional_features(entry.at(4).tagged(0).bits().unwrap_or(0))))
+}
+
 /// All but the resources. A function that a library exports has no `entry`.
 fn describe_entry(
+    module: &LlvmModule,
+    entry: MetadataNode,
+    function: MetadataNode,
+    profile: Profile,
+) -> Result<ShaderMetadata> {
+    let shader = declare_entry(module, entry, function, profile)?;
+    shader.functions[usize::from(profile.stage == Stage::Hull)]
+        .ok_or_else(|| module.error("the entry point has no code"))?;
+    Ok(shader)
+}
+
+fn declare_entry(
     module: &LlvmModule,
     entry: MetadataNode,
     function: MetadataNode,
@@ -91,9 +111,6 @@ fn describe_entry(
         interface.node = Some(Box::new(
             nodes::read(properties).ok_or_else(|| module.error("a node's launch is unknown"))?,
         ));
-    }
-    if functions[usize::from(profile.stage == Stage::Hull)].is_none() {
-        return Err(module.error("the entry point has no code"));
     }
     let has_native_16_bits = flags >> 23 & 1 != 0;
     interface.flags.set(ShaderFlags::NATIVE_16_BITS, has_native_16_bits);

@@ -99,6 +99,7 @@ pub(super) fn read(
 ) -> Result<(Vec<Element>, Vec<ElementRows>)> {
     let (mut elements, mut all) =
         (Vec::with_capacity(list.iter().len()), Vec::with_capacity(list.iter().len()));
+    let records_usage = !(1..5).contains(&module.named("dx.valver").at(0).word(1));
     for node in list.iter() {
         let [id, ty, kind, interpolation, rows, columns, register, column] =
             [0, 2, 3, 5, 6, 7, 8, 9].map(|at| node.word(at));
@@ -128,20 +129,26 @@ pub(super) fn read(
         }
         all.push(ElementRows { first: elements.len() as u32, count: rows });
         let mask = ((1 << columns) - 1) << column;
-        elements.extend((0..rows).map(|row| Element {
-            semantic: semantic.to_string(),
-            index: node.at(4).word(row as usize),
-            system_value: system_value(kind, row, domain),
-            ty,
-            precision: if is_native { Precision::Full } else { precision },
-            register: register.map(|first| first + row),
-            mask,
-            used: mask,
-            stream: stream as u8,
-            interpolation: INTERPOLATIONS[interpolation as usize % 8],
-            location: None,
-            varying: None,
-            row: row as u8,
+        elements.extend((0..rows).map(|row| {
+            Element {
+                semantic: semantic.to_string(),
+                index: node.at(4).word(row as usize),
+                system_value: system_value(kind, row, domain),
+                ty,
+                precision: if is_native { Precision::Full } else { precision },
+                register: register.map(|first| first + row),
+                mask,
+                used: node
+                    .at(10)
+                    .tagged(3)
+                    .bits()
+                    .map_or(if records_usage { 0 } else { mask }, |used| (used as u8) << column & mask),
+                stream: stream as u8,
+                interpolation: INTERPOLATIONS[interpolation as usize % 8],
+                location: None,
+                varying: None,
+                row: row as u8,
+            }
         }));
     }
     Ok((elements, all))

@@ -92,7 +92,7 @@ pub fn read_library(chunks: &[Chunk], options: &Options) -> std::result::Result<
     for Program { interface, .. } in &mut programs {
         (interface.resources, interface.buffers) = (whole.resources.clone(), whole.buffers.clone());
     }
-    Ok(Library { profile, programs, subobjects: crate::subobjects::read(chunks)? })
+    Ok(Library { profile, programs, subobjects: crate::runtime_data::subobjects(chunks)? })
 }
 
 /// A shader's or a library's interface, with the names and the buffers' variables if its reflection has not been stripped. A

@@ -6,7 +6,7 @@ use umbrage_interface::{BaseType, Dimension, ResourceFlags, ResourceKind, TexelT
 
 use super::resources::{ResourceRecord, texel_components};
 use crate::bitcode::{LlvmScalar, LlvmTypeId, MetadataId, ModuleBuilder, TypeShape};
-use crate::describe::buffers::{COMPONENT, MATRIX, NAME, OFFSET, USED};
+use crate::describe::buffers::{BIT_FIELDS, BIT_WIDTH, COMPONENT, MATRIX, NAME, OFFSET, USED};
 
 /// DXIL's number for a scalar. It does not tell minimum precision from true 16 bits.
 pub(super) const fn component_type(scalar: BaseType) -> u32 {
@@ -171,7 +171,7 @@ impl Annotations {
                 Field { name, offset: member.offset, ty: &member.ty, is_used: false }
             });
             let bytes = ty.members.last().map_or(0, |last| last.offset.saturating_add(size(&last.ty)));
-            self.annotated(module, ["struct.", &ty.name].concat(), bytes, fields)
+            self.annotated(module, ["struct.", &ty.name.replace("<unnamed>", "anon")].concat(), bytes, fields)
         } else {
             let [count, lanes] = vectors(ty);
             let vector = vector(module, stored_type(ty.base), lanes, ty.class != TypeClass::Scalar);
@@ -193,6 +193,18 @@ impl Annotations {
         }
         if is_used {
             tags.push((USED, module.number_node(LlvmScalar::I1, 1)));
+        }
+        if ty.class == TypeClass::Scalar && !ty.members.is_empty() {
+            let parts = ty.members.iter().map(|it| Field {
+                name: &it.name,
+                offset: it.offset,
+                ty: &it.ty,
+                is_used: false,
+            });
+            let parts = Vec::from_iter(parts.map(|part| self.field(module, part)));
+            tags.push((BIT_FIELDS, module.list_node(&parts)));
+        } else if ty.class == TypeClass::BitField {
+            tags.push((BIT_WIDTH, module.int_node(ty.columns.into())));
         }
         if ty.class == TypeClass::Vector && self.has_vector_sizes {
             tags.push((VECTOR_SIZE, module.int_node(ty.columns.into())));

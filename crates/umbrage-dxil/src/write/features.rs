@@ -187,11 +187,15 @@ impl Features {
         self.has(Feature::NativeLowPrecision) && self.has(Feature::LowPrecision)
     }
 
-    /// The contents of `SFI0`, where minimum precision and true 16 bits exclude each other.
+    /// The contents of `SFI0`.
     pub(super) fn optional(&self) -> u64 {
-        let is_native = self.has_native_16_bits();
-        let flags = self.flags
-            & !(1 << if is_native { Feature::LowPrecision } else { Feature::NativeLowPrecision } as u32);
-        OPTIONAL.iter().fold(0, |all, &(own, in_chunk)| all | (flags >> own & 1) << in_chunk)
+        optional_features(self.flags)
     }
+}
+
+/// Those among a module's flags. Minimum precision and true 16 bits exclude each other.
+pub(crate) fn optional_features(flags: u64) -> u64 {
+    let [low, native] = [Feature::LowPrecision, Feature::NativeLowPrecision].map(|it| 1 << it as u32);
+    let flags = flags & !if flags & low != 0 && flags & native != 0 { low } else { native };
+    OPTIONAL.iter().fold(0, |all, &(own, in_chunk)| all | (flags >> own & 1) << in_chunk)
 }

@@ -32,6 +32,7 @@ use umbrage_vsir::Program;
 pub use self::debug::DebugSource;
 use self::dependencies::Dependencies;
 use self::features::Features;
+pub(crate) use self::features::optional_features;
 pub use self::library::write_library;
 use self::shader::{ModuleWriter, Prepared};
 use crate::bitcode::ModuleBuilder;

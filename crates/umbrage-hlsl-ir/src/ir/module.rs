@@ -61,6 +61,8 @@ pub struct Module {
     pub inline_spirv: Vec<umbrage_interface::InlineSpirv>,
     /// What the attributes of its globals ask of every module, each as the expression that asks it.
     pub inline_requirements: Vec<ExprId>,
+    /// Each bit-field with a name, after its struct and the field that holds it.
+    pub bit_fields: Vec<(super::StructId, u32, umbrage_interface::Member)>,
     /// Each type of inline SPIR-V that is an address, and what it points to.
     pub pointees: Vec<(TypeId, TypeId)>,
     /// Each static that stands for a built-in output, and the expression that stores it there.

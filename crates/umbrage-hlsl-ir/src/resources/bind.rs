@@ -149,11 +149,16 @@ impl ReachedResources {
         let targets = targets.filter_map(|output| Some(output.register? + 1)).max().unwrap_or(0);
         let claims = self.allocate(module, &used, targets)?;
 
+        let is_for_dxil = self.options.profile.model >= Model::V6_0 && self.options.vulkan.is_none();
         let mut order = ordered(used.len(), &|index| {
             let resource = &self.reached[index].resource;
-            used[index].and(Some(
-                [class_rank(resource.kind.class()), resource.space, resource.register].map(u64::from),
-            ))
+            // DXC lists them as they are declared, and FXC by their registers.
+            let (first, second) =
+                match is_for_dxil && !resource.flags.contains(umbrage_interface::ResourceFlags::HEAP) {
+                    true => self.position(module, self.owner(module, index).0),
+                    false => (resource.space as usize, resource.register as usize),
+                };
+            used[index].and(Some([class_rank(resource.kind.class()).into(), first as u64, second as u64]))
         });
         interface.buffers = self.reflect_buffers(module, &order, &words, &claims);
         order.extend(self.reflect_linkage(module, &linkage, &claims, interface));

@@ -10,7 +10,7 @@ mod linkage;
 mod modelled;
 mod offsets;
 mod records;
-mod reflect;
+pub(crate) mod reflect;
 mod registers;
 
 use rustc_hash::{FxHashMap, FxHashSet};

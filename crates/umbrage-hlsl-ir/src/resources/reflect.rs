@@ -218,12 +218,8 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
         .fields(inner)
         .iter()
         .zip(layout.fields(types, inner))
+        .zip(0..)
         .skip(base.map_or(0, |base| types.fields(base).len()));
-    let own = own.filter(|(field, _)| types.holds(field.ty).numbers).map(|(field, (offset, _))| {
-        // As in DXIL, the integer that holds some bit-fields has no name.
-        let is_named = !field.varying.modifiers.contains(crate::Modifiers::BIT_FIELDS);
-        (if is_named { &module.names[field.name] } else { "" }, offset, field.ty, field.alias)
-    });
     let member = |(name, offset, ty, alias): (&str, _, _, _)| interface::Member {
         name: name.into(),
         offset,
@@ -232,7 +228,22 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
     };
     let base = base.map(|base| member((interface::Member::BASE_NAME, 0, base, None)));
     let base = base.map(|base| interface::Member { is_base: true, ..base });
-    let members: Vec<_> = base.into_iter().chain(own.map(member)).collect();
+    let own =
+        own.filter(|((field, _), _)| types.holds(field.ty).numbers).map(|((field, (offset, _)), index)| {
+            // As in DXIL, the integer that holds some bit-fields has no name, and they are its members.
+            let is_unit = field.varying.modifiers.contains(crate::Modifiers::BIT_FIELDS);
+            let mut own =
+                member((if is_unit { "" } else { &module.names[field.name] }, offset, field.ty, field.alias));
+            if is_unit {
+                let held = module
+                    .bit_fields
+                    .iter()
+                    .filter(|it| (Some(it.0), it.1) == (types.struct_id(inner), index));
+                own.ty.members.extend(held.map(|it| it.2.clone()));
+            }
+            own
+        });
+    let members: Vec<_> = base.into_iter().chain(own).collect();
     let columns = types.components(inner) as u16;
     interface::Type {
         name,
@@ -245,7 +256,8 @@ fn reflect_type(module: &Module, ty: TypeId, alias: Option<Name>, layout: Layout
     }
 }
 
-pub(super) fn base_type(scalar: Scalar) -> BaseType {
+/// How reflection names a scalar.
+pub fn base_type(scalar: Scalar) -> BaseType {
     match scalar {
         Scalar::Bool => BaseType::Bool,
         Scalar::LiteralInt | Scalar::LiteralInt64 | Scalar::Int => BaseType::Int,

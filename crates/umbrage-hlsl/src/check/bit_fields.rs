@@ -77,6 +77,13 @@ impl TypeChecker<'_> {
         if width > 0 || last.is_some() {
             self.bit_fields.all.push(BitField { owner, unit, offset, width, ty });
         }
+        if is_named && let Some(numeric) = ty.numeric() {
+            let ty =
+                umbrage_interface::Type::bit_field(umbrage_hlsl_ir::base_type(numeric.scalar), width as u16);
+            let member =
+                umbrage_interface::Member { name: self.text(word.name).into(), offset, ty, is_base: false };
+            self.module.bit_fields.push((owner, unit, member));
+        }
         if is_named {
             self.declare(word, ScopeSymbol::BitField(self.bit_fields.all.len() as u32 - 1));
         }

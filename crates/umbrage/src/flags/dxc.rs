@@ -5,6 +5,7 @@ use std::path::Path;
 use super::parse::FlagAction::{Checked, NoEffect, Several, Switch, Unsupported, Value};
 use super::parse::{Flag, Outcome};
 use super::{Arguments, Question};
+use crate::container::SideOutput;
 use crate::spirv::Denormals;
 use crate::{Diagnostic, HlslVersion, Model, Optimisation, Profile, Span, codes};
 
@@ -21,7 +22,12 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["validator-version"], Checked("VERSION", validator_version), "write DXIL for a runtime that knows only this version, such as 1.6"),
     (&["ffinite-math-only"], Switch(|a| a.options.spirv.finite_floats = true), "no float is NaN or infinite"),
     (&["P"], Switch(|a| a.only_preprocesses = true), "only preprocess"),
-    (&["Fre"], Value("FILE", |a, it| a.reflection = Some(Path::new(it))), "write DXIL's reflection data here too"),
+    (&["Fre"], Value("FILE", |a, it| side_file(a, SideOutput::Reflection, it)), "write DXIL's reflection data here too"),
+    (&["Frs"], Value("FILE", |a, it| side_file(a, SideOutput::RootSignature, it)), "write the root signature here too"),
+    (&["Fsh"], Value("FILE", |a, it| side_file(a, SideOutput::Hash, it)), "write the shader's hash"),
+    (&["Fd"], Value("FILE", |a, it| side_file(a, SideOutput::DebugFile, it)), "write the debug data of -Zi here too; a folder ends in a slash"),
+    (&["Zs"], Switch(|a| a.options.debug = true), "as -Zi"),
+    (&["M"], Switch(|a| (a.only_lists_dependencies, a.only_preprocesses) = (true, true)), "only print a Make rule, or write it to the file of -MF"),
     (&["Fi"], Value("FILE", |a, it| a.preprocessed = Some(Path::new(it))), "where -P writes, if not the input's name with .i"),
     (&["Po"], Value("FILE", |a, it| (a.preprocessed, a.only_preprocesses) = (Some(Path::new(it)), true)), "-P and -Fi in one"),
     (&["MD"], Switch(|a| a.wants_dependencies = true), "write a Make rule, to the input's name with .d unless -MF is given"),
@@ -34,7 +40,7 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["enable-payload-qualifiers"], Switch(|a| a.options.library.payload_qualifiers = Some(true)), "the default from model 6.7 on"),
     (&["disable-payload-qualifiers"], Switch(|a| a.options.library.payload_qualifiers = Some(false)), "ignore them"),
     (&["-version"], Switch(|a| a.question = Some(Question::Version)), "print the version"),
-    (&["Ges", "Zs", "Qembed_debug", "Qsource_in_debug_module", "Qkeep_reflect_in_dxil", "Qstrip_reflect_from_dxil", "Qunused-arguments",
+    (&["Ges", "Qembed_debug", "Qsource_in_debug_module", "Qkeep_reflect_in_dxil", "Qstrip_reflect_from_dxil", "Qunused-arguments",
        "pack-prefix-stable", "pack_prefix_stable", "no-legacy-cbuf-layout", "not_use_legacy_cbuf_load",
        "enable-lifetime-markers", "disable-lifetime-markers", "force-zero-store-lifetimes", "fnew-inlining-behavior", "fdisable-loc-tracking", "fno-finite-math-only",
        "fdiagnostics-show-option", "fno-diagnostics-show-option", "fdiagnostics-color", "fdiagnostics-color=", "fdiagnostics-format=",
@@ -43,7 +49,7 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["opt-enable", "opt-disable", "memdep-block-scan-limit"],
         Value("VALUE", |_, _| {}), "no effect"),
     (&["opt-select"], Several("NAME VALUE", |_, _| Ok(())), "no effect"),
-    (&["M", "Frs", "Fsh", "link", "recompile", "metal", "pack-optimized", "pack_optimized", "precise-output", "ignore-line-directives",
+    (&["link", "recompile", "metal", "pack-optimized", "pack_optimized", "precise-output", "ignore-line-directives",
        "import-binding-table", "binding-table-define", "ast-dump", "Odump", "external", "external-fn", "verify", "ftime-report", "ftime-trace",
        "ftime-trace=", "Qpdb_in_private"], Unsupported, "not supported"),
 ];
@@ -59,6 +65,10 @@ pub(super) fn promote_profile(arguments: &mut Arguments<'_>) {
         arguments.remarks.push(Diagnostic::warning(codes::UNKNOWN_PROFILE, Span::NONE, message));
         arguments.profile = Some(new);
     }
+}
+
+fn side_file<'a>(arguments: &mut Arguments<'a>, output: SideOutput, path: &'a str) {
+    arguments.side_files[output as usize] = Some(Path::new(path));
 }
 
 fn hlsl_version(arguments: &mut Arguments<'_>, text: &str) -> Outcome {

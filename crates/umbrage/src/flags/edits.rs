@@ -50,6 +50,11 @@ impl Edits<'_> {
         self.extracts_root_signature || self.inputs().next().is_some()
     }
 
+    /// Whether there is any edit.
+    pub fn changes_code(&self) -> bool {
+        !self.strip.is_empty() || self.needs_byte_code()
+    }
+
     /// The files that the edits read.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         [self.set_private, self.set_root_signature, self.verify_root_signature].into_iter().flatten()

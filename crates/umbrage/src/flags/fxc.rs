@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use super::Arguments;
 use super::parse::Flag;
 use super::parse::FlagAction::{NoEffect, Switch, Unsupported, Value};
-use crate::Dialect;
+use crate::{Diagnostic, Dialect, Severity, Span};
 
 #[rustfmt::skip]
 pub(super) const FLAGS: &[Flag] = &[
     (&["Fx"], Value("FILE", |a, it| (a.listing, a.list_options.offsets) = (Some(Path::new(it)), true)), "write a listing with offsets"),
+    (&["Fd"], Value("FILE", |a, _| warn_of_debug_file(a)), "warns: no debug file is written"),
     (&["P"], Value("FILE", |a, it| (a.preprocessed, a.only_preprocesses) = (Some(Path::new(it)), true)), "only preprocess"),
     (&["Gec"], Switch(|a| a.options.dialect = Dialect::Compatible), "allow what only Direct3D 9 had"),
     (&["Ges"], Switch(|a| a.options.dialect = Dialect::Strict), "refuse Direct3D 9's syntax"),
@@ -18,3 +20,8 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["Op", "Gdp", "LD", "MD"], NoEffect, "no effect"),
     (&["Fl", "compress", "decompress", "matchUAVs", "mergeUAVs", "shtemplate"], Unsupported, "not supported"),
 ];
+
+fn warn_of_debug_file(arguments: &mut Arguments<'_>) {
+    let error = Diagnostic::unsupported(Span::NONE, "debug files, so `/Fd` writes nothing");
+    arguments.remarks.push(Diagnostic { severity: Severity::Warning, ..error });
+}

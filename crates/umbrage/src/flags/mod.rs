@@ -20,7 +20,8 @@ use std::path::Path;
 pub use self::edits::Edits;
 pub use self::parse::Syntax;
 pub use self::shared::parse_shift;
-use crate::files::SearchPath;
+use crate::container::SideOutput;
+use crate::files::{self, STANDARD_STREAM, SearchPath};
 use crate::{Compilation, Diagnostic, IncludeResolver, ListOptions, Model, Options, Source, Span, codes};
 
 /// What a command line asks for.
@@ -52,14 +53,16 @@ pub struct Arguments<'a> {
     pub only_preprocesses: bool,
     /// DXC's `-MD`: a dependency file is wanted, even if none is named.
     pub wants_dependencies: bool,
+    /// DXC's `-M`: the source is only preprocessed, and the output is the rule of a dependency file.
+    pub only_lists_dependencies: bool,
     /// `-Ni`, `-No` and `-Lx`.
     pub list_options: ListOptions,
     /// `-Fo`.
     pub object: Option<&'a Path>,
     /// `-Fc`.
     pub listing: Option<&'a Path>,
-    /// `-Fre`.
-    pub reflection: Option<&'a Path>,
+    /// The file of each [`SideOutput`].
+    pub side_files: [Option<&'a Path>; SideOutput::ALL.len()],
     /// `-Fh`.
     pub header: Option<&'a Path>,
     /// `-Vn`.
@@ -88,9 +91,24 @@ pub enum Question {
 impl<'a> Arguments<'a> {
     /// The files that the compiler's work goes to.
     pub fn products(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
-        [self.object, self.listing, self.reflection, self.header, self.preprocessed, self.private_data]
+        [self.object, self.listing, self.header, self.preprocessed, self.private_data]
             .into_iter()
+            .chain(self.side_files)
             .flatten()
+    }
+
+    /// The rule of a dependency file. If no product is named, its target is the source, as in DXC.
+    pub fn make_rule<'p>(
+        &'p self,
+        source: &'p Path,
+        includes: impl Iterator<Item = &'p Path>,
+    ) -> Result<String, String> {
+        let is_file = |path: &&Path| {
+            *path != STANDARD_STREAM && !path.to_string_lossy().ends_with(std::path::is_separator)
+        };
+        let targets: Vec<_> = self.products().filter(is_file).collect();
+        let inputs = [source].into_iter().filter(is_file).chain(includes).chain(self.edits.inputs());
+        files::make_rule(if targets.is_empty() { std::slice::from_ref(&source) } else { &targets }, inputs)
     }
 
     /// Where the includes of the file `main` are looked for.
@@ -117,7 +135,7 @@ impl<'a> Arguments<'a> {
             None if self.only_preprocesses => crate::preprocess(source, options, includes),
             _ if crate::is_byte_code(&source.bytes) => crate::translate(&source.bytes, options),
             // `-Fre` takes the reflection before the edits strip it.
-            Some(profile) if self.reflection.is_some() => {
+            Some(profile) if self.side_files[SideOutput::Reflection as usize].is_some() => {
                 let dxil = crate::DxilOptions { strips_reflection: false, ..options.dxil };
                 crate::compile_for(profile, source, &Options { dxil, ..options.clone() }, includes)
             }

@@ -9,10 +9,7 @@ use super::parse::{Flag, Outcome};
 use super::{Arguments, Question};
 use crate::container::Part;
 use crate::spirv::SetAndBinding;
-use crate::{
-    Diagnostic, Environment, FlowControl, Numbers, Optimisation, RootSignatureVersion, Severity, Shift, Span,
-    Target,
-};
+use crate::{Environment, FlowControl, Numbers, Optimisation, RootSignatureVersion, Shift, Target};
 
 #[rustfmt::skip]
 pub(super) const FLAGS: &[Flag] = &[
@@ -28,7 +25,6 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["Fh"], Value("FILE", |a, it| a.header = Some(Path::new(it))), "write a C header"),
     (&["Vn"], Value("NAME", |a, it| a.header_variable = Some(it)), "the header's variable, if not g_ENTRY"),
     (&["Fe"], Value("FILE", |a, it| a.message_file = Some(Path::new(it))), "write errors and warnings here too"),
-    (&["Fd"], Value("FILE", |a, _| warn_of_debug_file(a)), "warns: no debug file is written"),
     (&["dumpbin"], Switch(|a| a.is_compiled = true), "the input is byte code"),
     (&["MF"], Value("FILE", |a, it| a.dependency_file = Some(Path::new(it))), "write a Make rule of the files read"),
     (&["Vi"], Switch(|a| a.shows_includes = true), "print each included file"),
@@ -104,11 +100,6 @@ pub(super) const VULKAN_FLAGS: &[Flag] = &[
 fn strip_reflection(arguments: &mut Arguments<'_>) {
     arguments.options.dxil.strips_reflection = true;
     arguments.edits.strip.push(Part::Reflection);
-}
-
-fn warn_of_debug_file(arguments: &mut Arguments<'_>) {
-    let error = Diagnostic::unsupported(Span::NONE, "debug files, so `/Fd` writes nothing");
-    arguments.remarks.push(Diagnostic { severity: Severity::Warning, ..error });
 }
 
 fn root_signature_version(arguments: &mut Arguments<'_>, text: &str) -> Outcome {

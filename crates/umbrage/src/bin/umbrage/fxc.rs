@@ -22,9 +22,13 @@ pub(crate) fn run_dxc(arguments: &[OsString]) -> CommandResult {
     let mut arguments = Arguments::parse(Syntax::Dxc, words.iter().map(String::as_str))?;
     let beside_input = |extension| arguments.input.unwrap_or(Path::new("")).with_extension(extension);
     let (text, rule) = (beside_input("i"), beside_input("d"));
-    arguments.preprocessed = arguments.only_preprocesses.then(|| arguments.preprocessed.unwrap_or(&text));
+    arguments.preprocessed = (arguments.only_preprocesses && !arguments.only_lists_dependencies)
+        .then(|| arguments.preprocessed.unwrap_or(&text));
     arguments.dependency_file = arguments.dependency_file.or(arguments.wants_dependencies.then_some(&rule));
-    let request = CompileRequest::new(arguments, MessageFormat::Human);
+    if arguments.only_lists_dependencies {
+        arguments.dependency_file.get_or_insert(Path::new(STANDARD_STREAM));
+    }
+    let request = CompileRequest::new(arguments, MessageFormat::Clang);
     run(Syntax::Dxc, CompileRequest { header_type: "unsigned char", ..request })
 }
 
@@ -33,7 +37,7 @@ fn run(syntax: Syntax, mut request: CompileRequest<'_>) -> CommandResult {
     if let Some(question) = arguments.question {
         let answer = match question {
             Question::Help => syntax.help(),
-            Question::Version => format!("umbrage {}\n", env!("CARGO_PKG_VERSION")),
+            Question::Version => format!("umbrage {}, in place of DXC 1.9\n", env!("CARGO_PKG_VERSION")),
         };
         return Ok(write_all(&[(Path::new(STANDARD_STREAM), answer.as_bytes())])?);
     }

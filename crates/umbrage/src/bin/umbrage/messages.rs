@@ -12,6 +12,8 @@ pub(crate) enum MessageFormat {
     Human,
     /// One line each, as FXC writes them
     Fxc,
+    /// As DXC and Clang write them
+    Clang,
     /// One JSON object a line
     Json,
 }
@@ -26,6 +28,7 @@ impl MessageFormat {
                 return diagnostics.iter().map(|it| format!("{}\n", to_json(sources, it))).collect();
             }
             Self::Fxc => MessageStyle::Fxc,
+            Self::Clang => MessageStyle::Clang,
             Self::Human if has_colour() => MessageStyle::Coloured,
             Self::Human => MessageStyle::Plain,
         };

@@ -1,9 +1,9 @@
 //! One run of the compiler, as any command line asks for it.
 
 use std::io::Write;
-use std::path::{Path, absolute};
+use std::path::{Path, PathBuf, absolute};
 
-use umbrage::container::{self, Part};
+use umbrage::container::{self, Part, SideOutput};
 use umbrage::files::{self, FileIncludes, STANDARD_STREAM, write_all};
 use umbrage::flags::Arguments;
 use umbrage::{Diagnostic, Include, IncludeResolver, Options, Output, Profile, Source, Target};
@@ -57,14 +57,18 @@ impl<'a> CompileRequest<'a> {
             self.compile_from(input, &bytes, &mut includes)?.bytes
         };
         includes.files().try_for_each(|include| self.protect(include, outputs()))?;
-        let rule = arguments.dependency_file.map(|_| {
-            let inputs = [input].into_iter().filter(|&input| input != STANDARD_STREAM);
-            let targets: Vec<_> = arguments.products().filter(|&path| path != STANDARD_STREAM).collect();
-            files::make_rule(&targets, inputs.chain(includes.files()).chain(arguments.edits.inputs()))
-        });
-        let reflection = arguments.reflection.map(|_| container::reflection_alone(&code)).transpose();
-        let reflection = reflection.map_err(|error| error.message)?.unwrap_or_default();
-        self.write(&arguments.edits.apply(code)?, &reflection, &rule.transpose()?.unwrap_or_default())
+        let rule =
+            arguments.dependency_file.map(|_| arguments.make_rule(input, includes.files())).transpose()?;
+        let mut others =
+            Vec::from_iter(arguments.dependency_file.map(PathBuf::from).zip(rule.map(String::into_bytes)));
+        if arguments.only_lists_dependencies {
+            return Ok(write_all(&Vec::from_iter(others.iter().map(|(path, rule)| (&**path, &**rule))))?);
+        }
+        for (&output, path) in SideOutput::ALL.iter().zip(arguments.side_files) {
+            let bytes = path.map(|_| output.of(&code)).transpose().map_err(|error| error.message)?;
+            others.extend(output.file_name(&code, path.and_then(Path::to_str)).map(PathBuf::from).zip(bytes));
+        }
+        self.write(&arguments.edits.apply(code)?, &others)
     }
 
     /// Fails if one of the outputs is the input.
@@ -145,9 +149,10 @@ impl<'a> CompileRequest<'a> {
         })
     }
 
-    fn write(&self, code: &[u8], reflection: &[u8], rule: &str) -> CommandResult {
+    fn write(&self, code: &[u8], others: &[(PathBuf, Vec<u8>)]) -> CommandResult {
         let arguments = &self.arguments;
-        let mut files = vec![(arguments.dependency_file, rule.as_bytes()), (arguments.preprocessed, code)];
+        let mut files = Vec::from_iter(others.iter().map(|(path, bytes)| (Some(&**path), &**bytes)));
+        files.push((arguments.preprocessed, code));
         let (listing, header, private_data);
         if arguments.preprocessed.is_none() {
             let wants_listing = arguments.listing.is_some()
@@ -164,11 +169,7 @@ impl<'a> CompileRequest<'a> {
                 .unwrap_or_default();
             let data = arguments.private_data.map(|_| container::extract(code, Part::Private)).transpose();
             private_data = data.map_err(|error| error.message)?.unwrap_or_default();
-            files.extend([
-                (arguments.object, code),
-                (arguments.reflection, reflection),
-                (arguments.listing, listing.as_bytes()),
-            ]);
+            files.extend([(arguments.object, code), (arguments.listing, listing.as_bytes())]);
             files.extend([(arguments.header, header.as_bytes()), (arguments.private_data, &private_data)]);
         }
         Ok(write_all(

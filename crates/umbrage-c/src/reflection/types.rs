@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use umbrage_dxbc::records::{self, Definitions};
 
-use super::{is_named, name, pointer};
+use super::{Convention, is_named, name, pointer};
 use crate::com::*;
 
 #[repr(C)]
@@ -14,6 +14,7 @@ pub(super) struct ComType {
     source: Option<(Definitions<'static>, records::TypeRecord<'static>)>,
     /// In the struct whose member it is.
     offset: u32,
+    convention: Convention,
     parts: OnceLock<Box<ComTypeParts>>,
 }
 
@@ -25,7 +26,7 @@ struct ComTypeParts {
     interfaces: Vec<ComType>,
 }
 
-static METHODS: Vtable<11> = methods![
+static METHODS: [Vtable<11>; 2] = tables![
     describe,
     member_by_index,
     member_by_name,
@@ -39,8 +40,17 @@ static METHODS: Vtable<11> = methods![
     implements,
 ];
 
-pub(super) static NO_TYPE: ComType =
-    ComType { methods: &METHODS, source: None, offset: 0, parts: OnceLock::new() };
+pub(super) static NO_TYPE: [ComType; 2] = [no_type(Convention::System), no_type(Convention::Microsoft)];
+
+const fn no_type(convention: Convention) -> ComType {
+    ComType {
+        methods: &METHODS[convention as usize],
+        source: None,
+        offset: 0,
+        convention,
+        parts: OnceLock::new(),
+    }
+}
 
 /// Corrupt types may be their own bases.
 const MOST_BASES: usize = 128;
@@ -53,18 +63,26 @@ struct ComTypeDescription {
 }
 
 impl ComType {
-    pub(super) fn new(definitions: Definitions<'static>, at: u32, offset: u32) -> Option<Self> {
+    pub(super) fn new(
+        definitions: Definitions<'static>,
+        at: u32,
+        offset: u32,
+        convention: Convention,
+    ) -> Option<Self> {
         let record = definitions.ty(at).ok().filter(|_| at != 0)?;
-        Some(Self { methods: &METHODS, source: Some((definitions, record)), offset, parts: OnceLock::new() })
+        Some(Self { source: Some((definitions, record)), offset, ..no_type(convention) })
     }
 
     fn parts(&self) -> &ComTypeParts {
         self.parts.get_or_init(|| {
             let Some((definitions, record)) = self.source else { return Box::default() };
             let members = definitions.members(&record).into_iter().flatten().filter_map(|member| {
-                Some((name(&definitions, member.name), Self::new(definitions, member.ty, member.offset)?))
+                Some((
+                    name(&definitions, member.name),
+                    Self::new(definitions, member.ty, member.offset, self.convention)?,
+                ))
             });
-            let plain = |at| Self::new(definitions, at, 0);
+            let plain = |at| Self::new(definitions, at, 0, self.convention);
             let interfaces =
                 definitions.interfaces(&record).into_iter().flatten().filter_map(plain).collect();
             Box::new(ComTypeParts {
@@ -97,7 +115,7 @@ impl ComType {
 }
 
 functions! {
-    fn describe(this: &ComType, out: *mut ComTypeDescription) -> Status {
+    pub(super) fn describe(this: &ComType, out: *mut ComTypeDescription) -> Status {
         let description = this.source.map(|(definitions, it)| {
             let [[class, base], [rows, columns], [elements, members]] =
                 [it.kind, it.shape, it.counts].map(|word| [word & 0xffff, word >> 16]);
@@ -107,43 +125,43 @@ functions! {
         give(out, description, FAIL)
     }
 
-    fn member_by_index(this: &ComType, index: u32) -> *const ComType {
-        this.parts().members.get(index as usize).map_or(&NO_TYPE, |member| &member.1)
+    pub(super) fn member_by_index(this: &ComType, index: u32) -> *const ComType {
+        this.parts().members.get(index as usize).map_or(&NO_TYPE[CONVENTION as usize], |member| &member.1)
     }
 
-    fn member_by_name(this: &ComType, name: *const c_char) -> *const ComType {
-        this.parts().members.iter().find(|member| is_named(member.0, name)).map_or(&NO_TYPE, |member| &member.1)
+    pub(super) fn member_by_name(this: &ComType, name: *const c_char) -> *const ComType {
+        this.parts().members.iter().find(|member| is_named(member.0, name)).map_or(&NO_TYPE[CONVENTION as usize], |member| &member.1)
     }
 
-    fn member_name(this: &ComType, index: u32) -> *const c_char {
+    pub(super) fn member_name(this: &ComType, index: u32) -> *const c_char {
         pointer(this.parts().members.get(index as usize).and_then(|member| member.0))
     }
 
-    fn is_equal(this: &ComType, other: Option<&ComType>) -> Status {
+    pub(super) fn is_equal(this: &ComType, other: Option<&ComType>) -> Status {
         this.answer(other, |other| this.is(other))
     }
 
-    fn subtype(this: &ComType) -> Option<&ComType> {
+    pub(super) fn subtype(this: &ComType) -> Option<&ComType> {
         this.parts().subtype.as_ref()
     }
 
-    fn base(this: &ComType) -> Option<&ComType> {
+    pub(super) fn base(this: &ComType) -> Option<&ComType> {
         this.parts().base.as_ref()
     }
 
-    fn interface_count(this: &ComType) -> u32 {
+    pub(super) fn interface_count(this: &ComType) -> u32 {
         this.parts().interfaces.len() as u32
     }
 
-    fn interface_by_index(this: &ComType, index: u32) -> *const ComType {
-        this.parts().interfaces.get(index as usize).unwrap_or(&NO_TYPE)
+    pub(super) fn interface_by_index(this: &ComType, index: u32) -> *const ComType {
+        this.parts().interfaces.get(index as usize).unwrap_or(&NO_TYPE[CONVENTION as usize])
     }
 
-    fn is_of_type(this: &ComType, other: Option<&ComType>) -> Status {
+    pub(super) fn is_of_type(this: &ComType, other: Option<&ComType>) -> Status {
         this.answer(other, |other| this.lineage().any(|ty| ty.is(other)))
     }
 
-    fn implements(this: &ComType, other: Option<&ComType>) -> Status {
+    pub(super) fn implements(this: &ComType, other: Option<&ComType>) -> Status {
         this.answer(other, |other| this.lineage().flat_map(|ty| &ty.parts().interfaces).any(|ty| ty.is(other)))
     }
 }

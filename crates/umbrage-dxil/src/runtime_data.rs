@@ -1,13 +1,17 @@
-//! The subobjects of a library, which only its `RDAT` chunk has.
+//! A library's `RDAT` chunk: its subobjects, and what each function uses.
 
-use umbrage_interface::{RootSignature, Subobject, SubobjectContents};
+use umbrage_base::Stage;
+use umbrage_interface::{RegisterClass, RootSignature, Subobject, SubobjectContents};
 
+use crate::FunctionSummary;
 use crate::chunks::{Chunk, find};
 use crate::error::{Result, corrupt};
 
 /// The kinds of part.
 const STRINGS: usize = 1;
 const INDICES: usize = 2;
+const RESOURCES: usize = 3;
+const FUNCTIONS: usize = 4;
 const BYTES: usize = 5;
 const SUBOBJECTS: usize = 6;
 /// Strings and bytes are shared, so a small chunk can describe far more.
@@ -40,14 +44,42 @@ impl RuntimeData<'_> {
     }
 
     /// A list of indices starts with their count.
-    fn texts(&mut self, list: u32) -> Result<Vec<String>> {
+    fn list(&mut self, list: u32) -> Result<Vec<u32>> {
         if list == u32::MAX {
             return Ok(Vec::new());
         }
         let (indices, start) = (self.parts[INDICES], list.saturating_mul(4));
         let [count] = indices.words(start)?;
-        let list = indices.part(start + 4, count.saturating_mul(4))?;
-        list.data.as_chunks().0.iter().map(|&at| self.text(u32::from_le_bytes(at))).collect()
+        let bytes = self.copy(indices.part(start + 4, count.saturating_mul(4))?.data)?;
+        Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+    }
+
+    fn texts(&mut self, list: u32) -> Result<Vec<String>> {
+        self.list(list)?.into_iter().map(|at| self.text(at)).collect()
+    }
+
+    /// The first words of a table's row.
+    fn row<const N: usize>(&self, table: usize, index: u32) -> Result<[u32; N]> {
+        let [_, stride] = self.parts[table].words(0)?;
+        self.parts[table].words(index.saturating_mul(stride.max(4)).saturating_add(8))
+    }
+
+    fn function(
+        &mut self,
+        [name, _, resources, _, stage, _, _, low, high]: [u32; 9],
+    ) -> Result<FunctionSummary> {
+        use RegisterClass::*;
+        let list = self.list(resources)?;
+        let resource = |index| {
+            let [class, _, id] = self.row(RESOURCES, index)?;
+            Ok(([ShaderResource, UnorderedAccess, ConstantBuffer, Sampler][class as usize % 4], id))
+        };
+        Ok(FunctionSummary {
+            resources: list.into_iter().map(resource).collect::<Result<_>>()?,
+            symbol: self.text(name)?,
+            stage: Stage::from_number(stage).unwrap_or(Stage::Library),
+            features: u64::from(high) << 32 | u64::from(low),
+        })
     }
 
     fn subobject(&mut self, [kind, name, first, second, third, fourth]: [u32; 6]) -> Result<Subobject> {
@@ -72,7 +104,19 @@ impl RuntimeData<'_> {
     }
 }
 
-pub(crate) fn read(chunks: &[Chunk]) -> Result<Vec<Subobject>> {
+pub(crate) fn subobjects(chunks: &[Chunk]) -> Result<Vec<Subobject>> {
+    rows(chunks, SUBOBJECTS, |data, row| data.subobject(row))
+}
+
+pub(crate) fn functions(chunks: &[Chunk]) -> Result<Vec<FunctionSummary>> {
+    rows(chunks, FUNCTIONS, |data, row| data.function(row))
+}
+
+fn rows<T, const N: usize>(
+    chunks: &[Chunk],
+    table: usize,
+    read: fn(&mut RuntimeData, [u32; N]) -> Result<T>,
+) -> Result<Vec<T>> {
     let Some(chunk) = find(chunks, b"RDAT") else { return Ok(Vec::new()) };
     let (mut data, [_, count]) =
         (RuntimeData { chunk, parts: [chunk.part(0, 0)?; _], spent: 0 }, chunk.words(0)?);
@@ -83,9 +127,6 @@ pub(crate) fn read(chunks: &[Chunk]) -> Result<Vec<Subobject>> {
             *part = chunk.part(at + 8, size)?;
         }
     }
-    let table = data.parts[SUBOBJECTS];
-    let [count, stride] = if table.data.is_empty() { [0; 2] } else { table.words(0)? };
-    (0..count)
-        .map(|index| data.subobject(table.words(index.saturating_mul(stride).saturating_add(8))?))
-        .collect()
+    let [count] = if data.parts[table].data.is_empty() { [0] } else { data.parts[table].words(0)? };
+    (0..count).map(|index| data.row(table, index).and_then(|row| read(&mut data, row))).collect()
 }
