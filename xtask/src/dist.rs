@@ -1,5 +1,6 @@
-//! `cargo xtask dist`: the command and the C libraries, laid out under a prefix as on Linux.
+//! `cargo xtask dist`: the command and the C libraries, laid out under a prefix, and an archive of that.
 
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,6 +20,7 @@ pub(crate) struct Arguments {
     check: bool,
 }
 
+#[derive(Clone, Copy)]
 struct Library {
     package: &'static str,
     /// As Cargo names its archive.
@@ -70,11 +72,36 @@ const LIBRARIES: [Library; 3] = [
 
 const STAND_INS: [&str; 4] = ["fxc", "dxc", "vkd3d-compiler", "vkd3d-dxbc"];
 
+/// Each with the folder that it goes to.
+const OTHER_FILES: [(&str, &str); 5] = [
+    ("packaging/UmbrageConfig.cmake", "lib/cmake/Umbrage"),
+    ("LICENSE-APACHE", "share/doc/umbrage"),
+    ("LICENSE-MIT", "share/doc/umbrage"),
+    ("README.md", "share/doc/umbrage"),
+    ("CHANGELOG.md", "share/doc/umbrage"),
+];
+
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let prefix = std::path::absolute(&arguments.prefix)?;
     Build::new(arguments.debug)?.install(&prefix, arguments.check)?;
-    println!("{}", prefix.display());
+    println!("{}", archive(&prefix)?.display());
     Ok(true)
+}
+
+/// Packs the prefix with the `tar` that each system has, which chooses the format by the extension.
+fn archive(prefix: &Path) -> Result<PathBuf> {
+    let (folder, name) = prefix.parent().zip(prefix.file_name()).ok_or("the prefix cannot be the root")?;
+    let extension = if cfg!(windows) { "zip" } else { "tar.gz" };
+    let path = folder.join(format!("umbrage-{}-{ARCH}-{OS}.{extension}", env!("CARGO_PKG_VERSION")));
+    execute(
+        Command::new("tar")
+            .arg("-caf")
+            .arg(&path)
+            .arg("-C")
+            .arg(folder.join(name))
+            .args(["bin", "include", "lib", "share"]),
+    )?;
+    Ok(path)
 }
 
 /// One of Cargo's profiles.
@@ -100,17 +127,21 @@ impl Build {
     }
 
     pub(crate) fn install(&self, prefix: &Path, checks: bool) -> Result<()> {
-        if !cfg!(target_os = "linux") {
-            return Err(
-                "this lays files out for Linux; elsewhere, take those of `cargo build --release`".into()
-            );
-        }
         self.cargo(&["build", "--package", "umbrage"])?;
-        copy(&self.folder.join("umbrage"), &prefix.join("bin/umbrage"))?;
-        STAND_INS.iter().try_for_each(|name| link("umbrage", &prefix.join("bin").join(name)))?;
+        let command = format!("umbrage{EXE_SUFFIX}");
+        copy(&self.folder.join(&command), &prefix.join("bin").join(&command))?;
+        STAND_INS
+            .iter()
+            .try_for_each(|name| link(&command, &prefix.join(format!("bin/{name}{EXE_SUFFIX}"))))?;
+        for (file, folder) in OTHER_FILES {
+            copy(
+                &self.root.join(file),
+                &prefix.join(folder).join(Path::new(file).file_name().unwrap_or_default()),
+            )?;
+        }
         for library in &LIBRARIES {
-            // rustc gives a shared library's symbols no version, so the C compiler links one from the archive.
-            self.cargo(&["rustc", "--package", library.package, "--crate-type", "staticlib"])?;
+            let kind = if cfg!(target_os = "linux") { "staticlib" } else { "cdylib" };
+            self.cargo(&["rustc", "--package", library.package, "--crate-type", kind])?;
             let sources = self.root.join("crates").join(library.package);
             library.install(&sources, &self.folder, prefix)?;
             if checks {
@@ -123,14 +154,34 @@ impl Build {
 
 impl Library {
     fn install(&self, sources: &Path, built: &Path, prefix: &Path) -> Result<()> {
-        let Self { name, version, exports, symbol_version, soname, .. } = *self;
-        let header = Path::new(self.header);
+        let (Self { name, version, crate_name, .. }, header, lib) =
+            (*self, Path::new(self.header), prefix.join("lib"));
         copy(
             &sources.join("include").join(header.file_name().unwrap_or_default()),
             &prefix.join("include").join(header),
         )?;
-        let (script, lib) = (built.join(format!("{name}.map")), prefix.join("lib"));
         fs::create_dir_all(lib.join("pkgconfig"))?;
+        let shared = format!("{DLL_PREFIX}{crate_name}{DLL_SUFFIX}");
+        match OS {
+            "linux" => self.link_with_versions(built, &lib)?,
+            "windows" => {
+                copy(&built.join(&shared), &prefix.join("bin").join(&shared))?;
+                copy(&built.join(format!("{shared}.lib")), &lib.join(format!("{name}.lib")))?;
+            }
+            _ => copy(&built.join(&shared), &lib.join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")))?,
+        }
+        let folder = header.parent().unwrap_or(header).display();
+        let description = format!(
+            "prefix=${{pcfiledir}}/../..\n\nName: {name}\nDescription: The Umbrage shader compiler\nVersion: {version}\n\
+             Cflags: -I${{prefix}}/include/{folder}\nLibs: -L${{prefix}}/lib -l{name}\n"
+        );
+        Ok(fs::write(lib.join(format!("pkgconfig/lib{name}.pc")), description)?)
+    }
+
+    /// rustc gives a shared library's symbols no version, so the C compiler links one from the archive.
+    fn link_with_versions(&self, built: &Path, lib: &Path) -> Result<()> {
+        let Self { name, exports, symbol_version, soname, .. } = *self;
+        let script = built.join(format!("{name}.map"));
         fs::write(&script, format!("{symbol_version} {{ global: {exports}; local: *; }};\n"))?;
         let mut linker = Command::new("cc");
         linker.args(["-shared", "-s", "-Wl,--gc-sections", &format!("-Wl,-soname,{soname}")]);
@@ -139,16 +190,7 @@ impl Library {
         execute(
             linker.args(["-Wl,--no-whole-archive", "-lpthread", "-ldl", "-lm", "-o"]).arg(lib.join(soname)),
         )?;
-        if let Some(plain) = soname.strip_suffix(".1") {
-            link(soname, &lib.join(plain))?;
-        }
-
-        let folder = header.parent().unwrap_or(header).display();
-        let description = format!(
-            "prefix=${{pcfiledir}}/../..\n\nName: {name}\nDescription: The Umbrage shader compiler\nVersion: {version}\n\
-             Cflags: -I${{prefix}}/include/{folder}\nLibs: -L${{prefix}}/lib -l{name}\n"
-        );
-        Ok(fs::write(lib.join(format!("pkgconfig/lib{name}.pc")), description)?)
+        soname.strip_suffix(".1").map_or(Ok(()), |plain| link(soname, &lib.join(plain)))
     }
 
     fn check(&self, sources: &Path, built: &Path, prefix: &Path) -> Result<()> {
@@ -173,6 +215,11 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     Ok(fs::copy(from, to).map(drop).map_err(|error| format!("cannot copy `{}`: {error}", from.display()))?)
 }
 
+/// On Windows, where a link needs a privilege, it is a copy.
 fn link(target: &str, path: &Path) -> Result<()> {
-    execute(Command::new("ln").args(["-sfT", "--", target]).arg(path))
+    _ = fs::remove_file(path);
+    cfg_select! {
+        unix => Ok(std::os::unix::fs::symlink(target, path)?),
+        _ => copy(&path.with_file_name(target), path),
+    }
 }

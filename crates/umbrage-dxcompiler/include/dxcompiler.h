@@ -1,4 +1,4 @@
-/* The part of DXC's API that Umbrage's libdxcompiler has, for C. A program in C++ can use DXC's own dxcapi.h instead. */
+/* The core of DXC's API, for C. DXC's own dxcapi.h, which is C++, also declares the rest of what libdxcompiler has. */
 #ifndef UMBRAGE_DXCOMPILER_H
 #define UMBRAGE_DXCOMPILER_H
 
@@ -22,7 +22,8 @@ typedef struct DxcBuffer { const void *Ptr; size_t Size; uint32_t Encoding; } Dx
 
 enum { DXC_CP_ACP = 0, DXC_CP_UTF16 = 1200, DXC_CP_UTF32 = 12000, DXC_CP_UTF8 = 65001 };
 typedef enum DXC_OUT_KIND {
-    DXC_OUT_NONE = 0, DXC_OUT_OBJECT = 1, DXC_OUT_ERRORS = 2, DXC_OUT_DISASSEMBLY = 5, DXC_OUT_HLSL = 6
+    DXC_OUT_NONE = 0, DXC_OUT_OBJECT = 1, DXC_OUT_ERRORS = 2, DXC_OUT_PDB = 3, DXC_OUT_SHADER_HASH = 4,
+    DXC_OUT_DISASSEMBLY = 5, DXC_OUT_HLSL = 6, DXC_OUT_TEXT = 7, DXC_OUT_REFLECTION = 8, DXC_OUT_ROOT_SIGNATURE = 9
 } DXC_OUT_KIND;
 
 static const DxcGuid
@@ -76,17 +77,19 @@ DXC_INTERFACE(IDxcCompiler3) {
     DxcStatus (DXC_CALL *Disassemble)(IDxcCompiler3 *self, const DxcBuffer *code, const DxcGuid *id, void **result);
 };
 
-/* The methods that are plain pointers here, and the five that follow, give E_NOTIMPL. */
 DXC_INTERFACE(IDxcUtils) {
     DXC_UNKNOWN(IDxcUtils);
     DxcStatus (DXC_CALL *CreateBlobFromBlob)(IDxcUtils *self, IDxcBlob *whole, uint32_t offset, uint32_t size, IDxcBlob **part);
     DxcStatus (DXC_CALL *CreateBlobFromPinned)(IDxcUtils *self, const void *data, uint32_t size, uint32_t code_page, IDxcBlob **blob);
-    const void *MoveToBlob;
+    DxcStatus (DXC_CALL *MoveToBlob)(IDxcUtils *self, const void *data, void *allocator, uint32_t size, uint32_t code_page, IDxcBlob **blob);
     DxcStatus (DXC_CALL *CreateBlob)(IDxcUtils *self, const void *data, uint32_t size, uint32_t code_page, IDxcBlob **blob);
     DxcStatus (DXC_CALL *LoadFile)(IDxcUtils *self, const wchar_t *path, uint32_t *code_page, IDxcBlob **blob);
-    const void *CreateReadOnlyStreamFromBlob;
+    const void *CreateReadOnlyStreamFromBlob; /* E_NOTIMPL */
     DxcStatus (DXC_CALL *CreateDefaultIncludeHandler)(IDxcUtils *self, IDxcIncludeHandler **handler);
     DxcStatus (DXC_CALL *GetBlobAsUtf8)(IDxcUtils *self, IDxcBlob *blob, IDxcBlob **text);
+    DxcStatus (DXC_CALL *GetBlobAsWide)(IDxcUtils *self, IDxcBlob *blob, IDxcBlob **text);
+    DxcStatus (DXC_CALL *GetDxilContainerPart)(IDxcUtils *self, const DxcBuffer *code, uint32_t part, void **data, uint32_t *size);
+    DxcStatus (DXC_CALL *CreateReflection)(IDxcUtils *self, const DxcBuffer *code, const DxcGuid *id, void **reflection);
 };
 
 DxcStatus DXC_CALL DxcCreateInstance(const DxcGuid *class_id, const DxcGuid *id, void **object);

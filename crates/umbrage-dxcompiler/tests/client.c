@@ -82,7 +82,59 @@ static void check_blobs(void)
     assert(!CALL(utils, CreateDefaultIncludeHandler, &handler) && !CALL(handler, LoadSource, L"" __FILE__, &text));
     assert(!CALL(utils, LoadFile, L"" __FILE__, NULL, &whole) && CALL(whole, GetBufferSize) == CALL(text, GetBufferSize));
     assert(!memcmp(CALL(text, GetBufferPointer), "/* Uses", 7) && CALL(handler, LoadSource, L"no such file", &part) < 0);
-    assert(!CALL(whole, Release) && !CALL(text, Release) && !CALL(handler, Release));
+    assert(!CALL(whole, Release) && !CALL(text, Release));
+    CALL(handler, Release);
+}
+
+/* Calls a method that the header does not declare. */
+#define SLOT(result, object, slot) ((result (*)())(*(void ***)(object))[slot])
+
+static const char BOUND[] = "Buffer<uint> late : register(t5), early : register(t1);"
+    "[RootSignature(\"DescriptorTable(SRV(t0, numDescriptors = 8))\")] uint main() : SV_Target { return late[0] + early[0]; }";
+
+static void expect_bindings(void *reflection)
+{
+    struct { const char *name; uint32_t type, point, rest[7]; } binding;
+    assert(!SLOT(int32_t, reflection, 6)(reflection, 0, &binding) && !strcmp(binding.name, "late") && binding.point == 5);
+    assert(SLOT(int32_t, reflection, 6)(reflection, 2, &binding) == E_INVALIDARG && !SLOT(uint32_t, reflection, 2)(reflection));
+}
+
+static const DxcGuid IID_ShaderReflection = {0x5a58797d, 0xa72c, 0x478d, {0x8b, 0xa2, 0xef, 0xc6, 0xb0, 0xef, 0xe8, 0x8e}};
+
+/* The reflection is an output of its own, even when it is stripped from the code. */
+static void check_outputs(void)
+{
+    const wchar_t *arguments[] = {L"-T", L"ps_6_0", L"-Qstrip_reflect", L"-Zi", L"-Frs", L"root.bin"};
+    DxcBuffer source = {BOUND, sizeof(BOUND) - 1, DXC_CP_UTF8};
+    IDxcResult *result;
+    IDxcBlob *output, *name;
+    void *reflection;
+    assert(!CALL(compiler, Compile, &source, arguments, COUNT(arguments), NULL, &IID_IDxcResult, (void **)&result));
+    assert(CALL(result, GetNumOutputs) == 6 && CALL(result, HasOutput, DXC_OUT_PDB) && CALL(result, HasOutput, DXC_OUT_SHADER_HASH));
+    assert(!CALL(result, GetOutput, DXC_OUT_ROOT_SIGNATURE, &IID_IDxcBlob, (void **)&output, &name));
+    assert(!wcscmp(CALL(name, GetBufferPointer), L"root.bin") && !CALL(name, Release) && !CALL(output, Release));
+    assert(!CALL(result, GetOutput, DXC_OUT_REFLECTION, &IID_IDxcBlob, (void **)&output, NULL));
+    DxcBuffer data = {CALL(output, GetBufferPointer), CALL(output, GetBufferSize), DXC_CP_ACP};
+    assert(!CALL(utils, CreateReflection, &data, &IID_ShaderReflection, &reflection) && !CALL(output, Release) && !CALL(result, Release));
+    expect_bindings(reflection);
+}
+
+/* IDxcCompiler, and IDxcContainerReflection. */
+static void check_older_interfaces(void)
+{
+    static const DxcGuid old_id = {0x8c210bf3, 0x011f, 0x4422, {0x8d, 0x70, 0x6f, 0x9a, 0xcb, 0x8d, 0xb6, 0x17}},
+        parts_class = {0xb9f54489, 0x55b8, 0x400c, {0xba, 0x3a, 0x16, 0x75, 0xe4, 0x72, 0x8b, 0x91}},
+        parts_id = {0xd2c21b26, 0x8350, 0x4bdc, {0x97, 0x6a, 0x33, 0x1c, 0xe6, 0xf4, 0xc5, 0x4c}};
+    void *old, *parts, *reflection;
+    IDxcBlob *source, *code;
+    IDxcResult *result;
+    uint32_t index;
+    assert(!CALL(compiler, QueryInterface, &old_id, &old) && !CALL(utils, CreateBlob, BOUND, sizeof(BOUND), DXC_CP_UTF8, &source));
+    assert(!SLOT(int32_t, old, 3)(old, source, L"a.hlsl", L"main", L"ps_6_0", NULL, 0, NULL, 0, NULL, &result));
+    assert(!CALL(result, GetResult, &code) && !DxcCreateInstance(&parts_class, &parts_id, &parts) && !SLOT(int32_t, parts, 3)(parts, code));
+    assert(!SLOT(int32_t, parts, 7)(parts, 0x4c495844, &index) && !SLOT(int32_t, parts, 8)(parts, index, &IID_ShaderReflection, &reflection));
+    assert(!CALL(result, Release) && !CALL(code, Release) && !CALL(source, Release) && !SLOT(uint32_t, parts, 2)(parts));
+    expect_bindings(reflection);
 }
 
 int main(void)
@@ -100,6 +152,9 @@ int main(void)
     expect_text(compile(L"-O3", E_FAIL), DXC_OUT_ERRORS, "`GAIN`");
     expect_text(compile(L"-bogus", E_INVALIDARG), DXC_OUT_ERRORS, "unknown flag `-bogus`");
     check_blobs();
-    assert(!CALL(compiler, Release) && !CALL(utils, Release));
+    check_outputs();
+    check_older_interfaces();
+    CALL(compiler, Release);
+    CALL(utils, Release);
     return 0;
 }

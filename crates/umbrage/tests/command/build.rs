@@ -293,3 +293,14 @@ fn json_messages_are_one_object_a_line() {
         assert_eq!((messages[0]["code"].as_str(), messages[0]["place"]["line"].as_u64()), (code, line));
     }
 }
+
+#[test]
+fn a_glob_builds_each_file_that_it_matches() {
+    let manifest = "[[shader]]\nfile = 'post/**/*.hlsl'\nname = 'all'\nprofile = 'ps_5_0'";
+    let source = "float4 main() : SV_Target { return 1; }";
+    let folder = Folder::with("glob", &[("shaders.toml", manifest), ("post/notes.txt", "")]);
+    assert!(folder.run("build").unwrap_err().contains("matches no file"));
+    ["post/blur.hlsl", "post/tone/Map.HLSL"].into_iter().for_each(|name| folder.save(name, source));
+    folder.run("build").unwrap();
+    assert_eq!(folder.read("out/all/blur.dxbc"), folder.read("out/all/tone/Map.dxbc"));
+}

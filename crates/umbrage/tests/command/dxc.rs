@@ -97,3 +97,21 @@ fn a_manifest_takes_both_compilers_flags_and_rebuilds_for_each() {
     assert_eq!(build("profile = 'ps_6_0'\nconventions = 'direct3d'").unwrap(), direct3d);
     assert!(build("profile = 'ps_6_0'\nconventions = 'gl'").unwrap_err().contains("`direct3d` or `dxc`"));
 }
+
+#[test]
+fn messages_rules_and_side_files_are_as_build_scripts_expect() {
+    let source =
+        "#include \"tint.h\"\n[RootSignature(\"CBV(b0)\")] float4 main() : SV_Target { return TINT; }";
+    let folder =
+        Folder::with("side-files", &[("a.hlsl", source), ("tint.h", "float4 tint;"), ("symbols/.keep", "")]);
+    let refusal = folder.run("dxc a.hlsl -T ps_6_0").unwrap_err();
+    assert!(
+        refusal.starts_with("a.hlsl:2:63: error: there is no variable named `TINT` [X3004]\n[Root"),
+        "{refusal}"
+    );
+    assert_eq!(folder.run("dxc a.hlsl -T ps_6_0 -M").unwrap(), "a.hlsl: \\\n  a.hlsl \\\n  tint.h\n");
+    folder.run("dxc a.hlsl -T ps_6_0 -DTINT=tint -Zi -Qstrip_rootsignature -Fo a.dxil -Frs a.root -Fsh a.hash -Fd symbols/").unwrap();
+    folder.run("dxc -dumpbin a.dxil -verifyrootsignature a.root").unwrap();
+    let hash = String::from_iter(folder.read("a.hash")[4..].iter().map(|byte| format!("{byte:02x}")));
+    assert!(folder.read(&format!("symbols/{hash}.pdb")).starts_with(b"DXBC"));
+}

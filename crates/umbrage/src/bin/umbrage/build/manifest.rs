@@ -21,6 +21,8 @@ pub(super) struct BuildJob {
 pub(super) struct BuildPlan {
     pub(super) folder: PathBuf,
     pub(super) jobs: Vec<BuildJob>,
+    /// Each glob, and the files that it has matched.
+    pub(super) patterns: Vec<(String, Vec<PathBuf>)>,
 }
 
 #[derive(Deserialize)]
@@ -82,7 +84,11 @@ impl ManifestValue {
 pub(super) fn plan(path: &Path, bytes: &[u8]) -> CommandResult<BuildPlan> {
     let text = umbrage::decode_text(bytes.into());
     let manifest: Manifest = toml::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))?;
-    let mut plan = BuildPlan { folder: manifest.output.unwrap_or_else(|| "out".into()), jobs: Vec::new() };
+    let mut plan = BuildPlan {
+        folder: manifest.output.unwrap_or_else(|| "out".into()),
+        jobs: Vec::new(),
+        patterns: Vec::new(),
+    };
     for shader in &manifest.shader {
         plan.add(shader.get_ref(), &manifest.defaults).map_err(|why| {
             let line = text[..shader.span().start].matches('\n').count() + 1;
@@ -90,6 +96,21 @@ pub(super) fn plan(path: &Path, bytes: &[u8]) -> CommandResult<BuildPlan> {
         })?;
     }
     Ok(plan)
+}
+
+/// In the order of their names. Letter case is ignored on every system, and hidden files are left out.
+pub(super) fn matching_files(pattern: &str) -> Result<Vec<PathBuf>, String> {
+    let options = glob::MatchOptions {
+        case_sensitive: false,
+        require_literal_separator: true,
+        require_literal_leading_dot: true,
+    };
+    let paths = glob::glob_with(pattern.trim_start_matches("./"), options)
+        .map_err(|error| format!("has a bad glob: {error}"))?;
+    let mut files: Vec<_> =
+        paths.collect::<Result<_, _>>().map_err(|error| format!("has a glob that fails: {error}"))?;
+    files.retain(|path| path.is_file());
+    if files.is_empty() { Err(format!("has the glob `{pattern}`, which matches no file")) } else { Ok(files) }
 }
 
 /// A part of a file's name.
@@ -101,10 +122,40 @@ impl BuildPlan {
     fn add(&mut self, shader: &ManifestShader, defaults: &ManifestShader) -> Result<(), String> {
         let both = [shader, defaults];
         let written = both.iter().find_map(|it| it.file.as_ref()).ok_or("has no `file`")?.replace('\\', "/");
-        let file = files::locate(Path::new(&written)).unwrap_or_else(|| written.clone().into());
-        let stem = Path::new(&written).file_stem().unwrap_or_default().to_string_lossy();
-        let name = both.iter().find_map(|it| it.name.as_deref()).unwrap_or(&stem).replace('\\', "/");
-        let folders = Path::new(&name).parent().unwrap_or(Path::new(&name));
+        let name = both.iter().find_map(|it| it.name.as_deref()).map(|name| name.replace('\\', "/"));
+        let found = files::locate(Path::new(&written));
+        let Some(first_wildcard) = written.find(['*', '?', '[']).filter(|_| found.is_none()) else {
+            let stem = Path::new(&written).file_stem().unwrap_or_default().to_string_lossy();
+            return self.add_file(
+                shader,
+                defaults,
+                found.unwrap_or_else(|| written.clone().into()),
+                name.as_deref().unwrap_or(&stem),
+            );
+        };
+        let fixed = Path::new(written[..first_wildcard].rsplit_once('/').map_or("", |parts| parts.0));
+        let files = matching_files(&written)?;
+        for file in &files {
+            let below =
+                file.components().skip(fixed.components().filter(|part| *part != Component::CurDir).count());
+            let own = Path::new(name.as_deref().unwrap_or_default())
+                .join(PathBuf::from_iter(below))
+                .with_extension("");
+            self.add_file(shader, defaults, file.clone(), &own.to_string_lossy())?;
+        }
+        self.patterns.push((written, files));
+        Ok(())
+    }
+
+    fn add_file(
+        &mut self,
+        shader: &ManifestShader,
+        defaults: &ManifestShader,
+        file: PathBuf,
+        name: &str,
+    ) -> Result<(), String> {
+        let both = [shader, defaults];
+        let folders = Path::new(name).parent().unwrap_or(Path::new(name));
         if !folders.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
             return Err(format!(
                 "has the name `{name}`, which must be a path inside the output folder, with no `..`"

@@ -64,13 +64,22 @@ impl Build {
         let manifest = Path::new(self.manifest.file_name().unwrap_or_default());
         loop {
             let mut record = BuildRecord::default();
-            let outcome = manifest::plan(&self.manifest, &bytes)
-                .and_then(|plan| self.build(manifest, &plan, &mut record));
+            let mut patterns = None;
+            let outcome = manifest::plan(&self.manifest, &bytes).and_then(|mut plan| {
+                patterns = Some(std::mem::take(&mut plan.patterns));
+                self.build(manifest, &plan, &mut record)
+            });
             if !self.watch {
                 return outcome;
             }
             outcome.unwrap_or_else(Failure::report);
-            bytes = wait_for_change(manifest, &bytes, record);
+            let finds_other_files = || match &patterns {
+                Some(all) => {
+                    all.iter().any(|(glob, files)| manifest::matching_files(glob).as_ref() != Ok(files))
+                }
+                None => manifest::plan(manifest, &bytes).is_ok(),
+            };
+            bytes = wait_for_change(manifest, &bytes, record, finds_other_files);
         }
     }
 
@@ -210,13 +219,21 @@ fn equal_outputs(record: &BuildRecord) -> String {
 }
 
 /// Gives the manifest's bytes, once it or a file of the last build has changed.
-fn wait_for_change(manifest: &Path, before: &[u8], mut record: BuildRecord) -> Vec<u8> {
+fn wait_for_change(
+    manifest: &Path,
+    before: &[u8],
+    mut record: BuildRecord,
+    is_stale: impl Fn() -> bool,
+) -> Vec<u8> {
     loop {
         std::thread::sleep(WATCH_INTERVAL);
         // An editor may remove the file for a moment as it saves.
         let Ok(bytes) = files::read(manifest) else { continue };
         record.refresh();
-        if bytes != before || !record.jobs.iter().all(|(output, built)| record.is_current(output, built)) {
+        if bytes != before
+            || is_stale()
+            || !record.jobs.iter().all(|(output, built)| record.is_current(output, built))
+        {
             return bytes;
         }
     }
