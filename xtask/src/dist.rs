@@ -74,7 +74,7 @@ const STAND_INS: [&str; 4] = ["fxc", "dxc", "vkd3d-compiler", "vkd3d-dxbc"];
 
 /// Each with the folder that it goes to.
 const OTHER_FILES: [(&str, &str); 5] = [
-    ("packaging/UmbrageConfig.cmake", "lib/cmake/Umbrage"),
+    ("crates/umbrage/cmake/UmbrageConfig.cmake", "lib/cmake/Umbrage"),
     ("LICENSE-APACHE", "share/doc/umbrage"),
     ("LICENSE-MIT", "share/doc/umbrage"),
     ("README.md", "share/doc/umbrage"),

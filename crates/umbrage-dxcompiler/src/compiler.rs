@@ -138,11 +138,10 @@ unsafe fn compile_source(
         return DxcResult::failure(INVALID_ARGUMENT, "an argument is null, or is not Unicode");
     };
     Syntax::Dxc.use_forward_slashes(&mut words);
-    let mut arguments =
-        match Arguments::parse(Syntax::Dxc, words.iter().map(String::as_str).filter(|it| !it.is_empty())) {
-            Ok(arguments) => arguments,
-            Err(why) => return DxcResult::failure(INVALID_ARGUMENT, &why),
-        };
+    let mut arguments = match Arguments::parse(Syntax::Dxc, words.iter().map(String::as_str)) {
+        Ok(arguments) => arguments,
+        Err(why) => return DxcResult::failure(INVALID_ARGUMENT, &why),
+    };
     if arguments.edits.inputs().next().is_some() || arguments.question.is_some() || arguments.is_compiled {
         return DxcResult::failure(NOT_IMPLEMENTED, "not supported: flags that only the command can act on");
     }

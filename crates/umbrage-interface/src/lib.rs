@@ -24,6 +24,7 @@ mod packing;
 mod record;
 mod resource;
 mod signature;
+mod slot;
 mod state;
 mod vulkan;
 
@@ -40,6 +41,7 @@ pub use resource::{
     VulkanHints,
 };
 pub use signature::{ComponentType, Element, Interpolation, Precision, SystemValue};
+pub use slot::{Slot, SlotKind};
 pub use state::{
     Domain, InputPrimitive, MeshTopology, OutputTopology, Partitioning, ShaderFlags, StageState,
     TessellatorOutput,
@@ -92,6 +94,8 @@ pub struct Interface {
     pub exports: Vec<Interface>,
     /// For a whole library, the parts of a state object that it declares.
     pub subobjects: Vec<Subobject>,
+    /// In WGSL, MSL and GLSL, what the host binds.
+    pub slots: Vec<Slot>,
 }
 
 impl Interface {
@@ -117,6 +121,7 @@ impl Interface {
             export: None,
             exports: Vec::new(),
             subobjects: Vec::new(),
+            slots: Vec::new(),
         }
     }
 }

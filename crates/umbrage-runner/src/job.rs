@@ -3,7 +3,7 @@
 use umbrage::Direct3d9Options;
 use umbrage_base::Stage;
 
-use crate::gpu::Shader;
+use crate::gpu::{Bound, DrawState, Gpu, Primitives, Shader};
 
 /// A shader model, as major and minor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,4 +114,21 @@ impl CompilerRefusal {
 pub trait ScriptCompiler {
     /// Gives SPIR-V with the default bindings.
     fn spirv(&self, job: &ScriptJob, direct3d_9: &Direct3d9Options) -> Result<Shader, CompilerRefusal>;
+
+    /// A route that does not end in SPIR-V runs its shaders elsewhere, and writes the results back to what is bound.
+    fn dispatch(&self, gpu: &Gpu, shader: &Shader, bound: &Bound, groups: [u32; 3]) -> Result<(), String> {
+        gpu.dispatch(shader, bound, groups)
+    }
+
+    /// The same for a draw.
+    fn draw(
+        &self,
+        gpu: &Gpu,
+        shaders: &[&Shader],
+        bound: &Bound,
+        state: &DrawState,
+        primitives: Primitives,
+    ) -> Result<(), String> {
+        gpu.draw(shaders, bound, state, primitives)
+    }
 }

@@ -54,9 +54,11 @@ impl TryFrom<Output> for Shader {
     type Error = CompilerRefusal;
 
     fn try_from(output: Output) -> RouteResult<Self> {
-        let spirv = output.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let words = output.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        let is_spirv = umbrage::is_spirv(&output.bytes);
         Ok(Self {
-            spirv,
+            spirv: words.filter(|_| is_spirv).collect(),
+            text: if is_spirv { String::new() } else { String::from_utf8_lossy(&output.bytes).into() },
             interface: *output.interface.ok_or_else(|| CompilerRefusal::fault("the output is not SPIR-V"))?,
         })
     }
@@ -65,6 +67,16 @@ impl TryFrom<Output> for Shader {
 /// Compiles HLSL to our own byte code.
 pub fn dxbc(job: &ScriptJob) -> RouteResult<Vec<u8>> {
     compile(job, &options(job, Target::Dxbc)).map(|output| output.bytes)
+}
+
+/// Compiles or translates a job to WGSL, MSL or GLSL.
+pub fn as_text(job: &ScriptJob, target: Target, direct3d_9: &Direct3d9Options) -> RouteResult<Shader> {
+    let options = Options { direct3d_9: direct3d_9.clone(), ..options(job, target) };
+    Shader::try_from(if job.is_bytecode {
+        translate(&job.source, &options)?
+    } else {
+        compile(job, &options)?
+    })
 }
 
 /// Compiles HLSL for its verdict alone: to byte code.

@@ -300,7 +300,9 @@ impl Session<'_> {
     }
 
     fn dispatch(&mut self, groups: [u32; 3]) -> Result<(), CheckOutcome> {
-        self.gpu.dispatch(self.shader(Stage::Compute)?, &self.bound, groups).map_err(CheckOutcome::Failed)
+        self.compiler
+            .dispatch(self.gpu, self.shader(Stage::Compute)?, &self.bound, groups)
+            .map_err(CheckOutcome::Failed)
     }
 
     fn draw(&mut self, geometry: Geometry, requirements: &Requirements) -> Result<(), CheckOutcome> {
@@ -326,7 +328,9 @@ impl Session<'_> {
             .collect::<Result<_, _>>()?;
         // Shading only the pixels that are probed makes a software device many times faster.
         self.state.scissor = self.probed.filter(|_| !shaders.iter().any(|shader| shader.has_uavs()));
-        self.gpu.draw(&shaders, &self.bound, &self.state, primitives).map_err(CheckOutcome::Failed)
+        self.compiler
+            .draw(self.gpu, &shaders, &self.bound, &self.state, primitives)
+            .map_err(CheckOutcome::Failed)
     }
 
     fn bind_quad(&mut self) -> Result<Primitives, String> {

@@ -16,6 +16,20 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// The shader's interface, for the targets whose bytes do not hold it as DXBC's do.
     pub interface: Option<Box<Interface>>,
+    /// For WGSL, MSL and GLSL, the module that the text was printed from. wgpu takes that for WGSL as it is.
+    #[cfg(feature = "naga")]
+    pub module: Option<Box<umbrage_naga::naga::Module>>,
+}
+
+impl Output {
+    pub(crate) fn new(bytes: Vec<u8>, interface: Option<Box<Interface>>) -> Self {
+        Self {
+            bytes,
+            interface,
+            #[cfg(feature = "naga")]
+            module: None,
+        }
+    }
 }
 
 /// What goes into a container beside the program.
@@ -80,13 +94,16 @@ pub(crate) fn write(
             let origin = umbrage_dxbc::Origin { flags: options.flag_word(), ..Default::default() };
 
             let options = umbrage_dxbc::WriteOptions { origin, root_signature, level_9 };
-            return umbrage_dxbc::write(program, &options).map(|bytes| Output { bytes, interface: None });
+            return umbrage_dxbc::write(program, &options).map(|bytes| Output::new(bytes, None));
         }
         Target::Dxil => crate::dxil::write(Contents::Shader(&mut program, root_signature), options, sources)?,
         Target::Spirv => with_feature!("spirv", crate::vulkan::write(&mut program, options, sources))?,
+        Target::Wgsl | Target::Msl | Target::Glsl => {
+            return with_feature!("naga", crate::naga_targets::write(program, options));
+        }
         Target::Vsir => program.to_string().into_bytes(),
     };
-    Ok(Output { bytes, interface: Some(program.interface) })
+    Ok(Output::new(bytes, Some(program.interface)))
 }
 
 pub(crate) fn write_library(
@@ -95,10 +112,11 @@ pub(crate) fn write_library(
     sources: &Sources,
 ) -> Result<Output, Diagnostic> {
     let bytes = match options.target {
-        Target::Dxbc => {
+        Target::Dxbc | Target::Wgsl | Target::Msl | Target::Glsl => {
+            let target = options.target.name().to_uppercase();
             return Err(Diagnostic::unsupported(
                 umbrage_base::Span::NONE,
-                "a library in byte code of model 5",
+                format_args!("a library, in {target}"),
             ));
         }
         Target::Dxil => crate::dxil::write(Contents::Library(&mut library), options, sources)?,
@@ -109,7 +127,7 @@ pub(crate) fn write_library(
             Vec::from_iter(library.programs.iter().map(Program::to_string)).join("\n").into_bytes()
         }
     };
-    Ok(Output { bytes, interface: Some(Box::new(library.into_interface())) })
+    Ok(Output::new(bytes, Some(Box::new(library.into_interface()))))
 }
 
 #[cfg(all(test, feature = "hlsl"))]

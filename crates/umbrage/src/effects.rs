@@ -95,7 +95,7 @@ fn generate(
         compiled.expressions.push(lower_state(&mut module, &effect, &extractor, value, diagnostics)?);
     }
     let bytes = umbrage_fx::build(&module, &effect, &compiled, options.effect)?.to_bytes()?;
-    Ok(Output { bytes, interface: None })
+    Ok(Output::new(bytes, None))
 }
 
 fn write_shader(

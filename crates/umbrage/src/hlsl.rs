@@ -133,7 +133,15 @@ pub(crate) fn lowering(options: &Options, arguments: Vec<(VariableId, ExprId)>) 
         arguments,
         language: options.language().at(options.profile.model),
         capabilities: options.capabilities(),
-        vulkan: (!options.target.is_direct3d()).then_some(options.vulkan),
+        vulkan: match options.target.is_source() {
+            true => Some(crate::VulkanOptions {
+                conventions: Some(umbrage_interface::Conventions::Direct3d),
+                layout: Some(umbrage_interface::BufferLayout::Direct3d),
+                flatten_resource_arrays: true,
+                ..Default::default()
+            }),
+            false => (!options.target.is_direct3d()).then_some(options.vulkan),
+        },
         keeps_resource_arrays: false,
         debug_info: options.has_debug_info(),
         register_model: Some(&umbrage_d3dbc::hlsl::Direct3d9),
@@ -208,7 +216,7 @@ pub(crate) fn write(
         level_9 = Some(back_end::for_direct3d_9(options, trace, |it| it.compile(program.clone()))??);
     } else if is_for_direct3d_9(options) {
         let bytes = back_end::for_direct3d_9(options, trace, |it| it.compile(program))??;
-        return Ok(Output { bytes, interface: None });
+        return Ok(Output::new(bytes, None));
     } else if options.profile.model < Model::Level9_0 {
         umbrage_d3dbc::passes::on_floats(&mut program, None)?;
     }

@@ -36,7 +36,7 @@ pub fn load_hlsl_shaders<'a>(
                 back_end::optimise(&mut program, options.profile, options, trace)?;
                 loaded.push(program);
             }
-            Ok(Output { bytes: Vec::new(), interface: None })
+            Ok(Output::new(Vec::new(), None))
         });
     loaded.retain(|_| compilation.output.is_some());
     (loaded, compilation)

@@ -48,6 +48,8 @@ mod interpreted;
 #[cfg(feature = "hlsl")]
 mod library;
 mod listing;
+#[cfg(feature = "naga")]
+mod naga_targets;
 mod options;
 #[cfg(feature = "hlsl")]
 mod profiles;
@@ -100,6 +102,8 @@ pub use umbrage_hlsl::{Dialect, Include, IncludeResolver, NoIncludes, Source, de
 #[cfg(feature = "hlsl")]
 pub use umbrage_hlsl_ir::VulkanOptions;
 pub use umbrage_interface as interface;
+#[cfg(feature = "naga")]
+pub use umbrage_naga::{Versions, naga};
 #[cfg(feature = "spirv")]
 pub use umbrage_spirv as spirv;
 #[cfg(feature = "spirv")]

@@ -57,7 +57,7 @@ pub fn assemble(source: crate::Source<'_>) -> crate::Compilation<'_> {
     let file = sources.add(source.name, crate::decode_text(source.bytes), Span::NONE);
     let file = file.ok_or_else(|| Diagnostic::limit(Span::NONE, "bytes of text", Sources::CAPACITY));
     let bytes = file.and_then(|file| assemble_text(&sources[file].text, sources[file].base));
-    Compilation::of(bytes.map(|bytes| Output { bytes, interface: None }), sources, String::new())
+    Compilation::of(bytes.map(|bytes| Output::new(bytes, None)), sources, String::new())
 }
 
 /// `base` is the offset of the text's first byte.

@@ -22,10 +22,31 @@ umbrage_base::named_enum! {
         Spirv = "spirv",
         /// The optimised program in VSIR's text form.
         Vsir = "vsir",
+        /// For WebGPU.
+        Wgsl = "wgsl",
+        /// For Metal.
+        Msl = "msl",
+        /// For OpenGL, OpenGL ES and WebGL 2.
+        Glsl = "glsl",
     }
 }
 
 impl Target {
+    /// Whether it is a shading language, which naga prints.
+    pub const fn is_source(self) -> bool {
+        matches!(self, Self::Wgsl | Self::Msl | Self::Glsl)
+    }
+
+    /// The target that a file's extension stands for, in any letter case.
+    pub fn of_extension(extension: &str) -> Option<Self> {
+        match extension.to_ascii_lowercase().as_str() {
+            "cso" | "fxc" | "fxb" | "fxo" | "o" => Some(Self::Dxbc),
+            "spv" => Some(Self::Spirv),
+            "metal" => Some(Self::Msl),
+            name => Self::from_name(name),
+        }
+    }
+
     /// Whether it is one of Direct3D's byte codes.
     pub const fn is_direct3d(self) -> bool {
         matches!(self, Self::Dxbc | Self::Dxil)
@@ -140,6 +161,9 @@ pub struct Options<'a> {
     pub dump_after: Option<&'a str>,
     /// Runs VSIR's verifier after each pass. On in builds with debug assertions.
     pub verify: bool,
+    /// The versions of GLSL and MSL.
+    #[cfg(feature = "naga")]
+    pub versions: crate::Versions,
     /// For a profiler: is called with the name of each stage and pass as it ends.
     pub after_stage: Option<fn(&'static str)>,
 }
@@ -224,6 +248,8 @@ impl Options<'_> {
             linking: Linking::default(),
             dump_after: None,
             verify: cfg!(debug_assertions),
+            #[cfg(feature = "naga")]
+            versions: Default::default(),
             after_stage: None,
         }
     }
@@ -278,6 +304,10 @@ impl Options<'_> {
                 Capabilities { coarse_derivatives: false, ..Capabilities::spirv(self.profile) }
             }
             Target::Spirv => Capabilities::spirv(self.profile),
+            // Not every version of GLSL has coarse derivatives.
+            Target::Wgsl | Target::Msl | Target::Glsl => {
+                Capabilities { coarse_derivatives: false, ..Capabilities::spirv(self.profile) }
+            }
             Target::Vsir => Capabilities {
                 varying_offsets: Capabilities::dxil(self.profile).varying_offsets,
                 ..Capabilities::spirv(self.profile)

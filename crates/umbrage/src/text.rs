@@ -56,7 +56,7 @@ fn finish(
     let text = text.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
     let bytes = text.and_then(|text| bytes(text).map_err(|error| diagnostics.push(error)).ok());
     Compilation {
-        output: bytes.map(|bytes| Output { bytes, interface: None }),
+        output: bytes.map(|bytes| Output::new(bytes, None)),
         diagnostics,
         sources,
         dump: String::new(),

@@ -41,5 +41,5 @@ fn generate(
             .ok_or_else(|| diagnostics.pop())?;
     flatten(&mut program, &mut |pass, program| trace.verify(pass.name(), program))?;
     trace.fault.take().map_or(Ok(()), Err)?;
-    Ok(Output { bytes: TextureShader::compile(program)?.to_bytes(), interface: None })
+    Ok(Output::new(TextureShader::compile(program)?.to_bytes(), None))
 }

@@ -35,7 +35,7 @@ pub(crate) fn write_library(
     Ok(bytes_of(words))
 }
 
-fn prepare(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
+pub(crate) fn prepare(program: &mut Program, options: &Options) -> Result<(), Diagnostic> {
     if program.interface.profile.stage == Stage::Pixel
         && program.interface.conventions == Conventions::Direct3d
     {

@@ -116,7 +116,7 @@ fn with_visible_results(program: &Program) -> Result<Program> {
 
 fn translate(program: &Program) -> Result<Shader> {
     let spirv = umbrage_spirv::write(program, &Default::default(), None).map_err(|error| error.message)?;
-    Ok(Shader { spirv, interface: *program.interface.clone() })
+    Ok(Shader { spirv, text: String::new(), interface: *program.interface.clone() })
 }
 
 fn format(channels: &str, ty: &str) -> TexelFormat {

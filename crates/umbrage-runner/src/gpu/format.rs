@@ -40,6 +40,11 @@ impl TexelFormat {
         FORMATS.iter().find(|row| row.0 == name).map(|&(_, vk, channels)| Self { vk, channels })
     }
 
+    /// Whether its channels are signed integers.
+    pub fn is_signed(self) -> bool {
+        FORMATS.iter().any(|&(name, vk, _)| vk == self.vk && name.ends_with("sint"))
+    }
+
     /// Whether its channels are integers, signed or not.
     pub fn is_integer(self) -> bool {
         FORMATS.iter().any(|&(name, vk, _)| vk == self.vk && name.ends_with("int"))

@@ -27,7 +27,7 @@ pub use resource::Resource;
 pub use scene::{Instance, Scene};
 pub use spec::{
     BindingSlot, Class, DrawState, Primitives, Region, ResourceShape, ResourceSpec, SamplerSpec, Shader,
-    VertexAttribute,
+    VertexAttribute, VertexFeed,
 };
 
 /// The error is a message.

@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use ash::vk;
 use umbrage_base::Stage;
-use umbrage_interface::SystemValue;
 
 use super::descriptors::{DescriptorLayout, DescriptorSets};
 use super::device::{Device, Owned};
-use super::{Bound, Class, DrawState, Primitives, Result, Shader, VertexAttribute};
+use super::{Bound, Class, DrawState, Primitives, Result, Shader};
 
 const TARGETS: u32 = 8;
 const VIEWPORTS: u32 = 16;
@@ -76,25 +75,9 @@ impl Graphics {
     }
 
     fn link_vertices(&mut self, shader: &Shader) -> Result<()> {
-        let layout = &self.state.layout;
-        let bytes = |attributes: &[VertexAttribute], buffer| -> u32 {
-            attributes.iter().filter(|it| it.buffer == buffer).map(|it| it.format.channels * 4).sum()
-        };
-        for input in &shader.interface.inputs {
-            if input.used == 0
-                || matches!(input.system_value, SystemValue::VertexId | SystemValue::InstanceId)
-            {
-                continue;
-            }
-            let is_match = |it: &VertexAttribute| {
-                it.index == input.index && it.semantic.eq_ignore_ascii_case(&input.semantic)
-            };
-            let missing = || format!("the input layout has no {}{}", input.semantic, input.index);
-            let position = layout.iter().position(is_match).ok_or_else(missing)?;
-            let VertexAttribute { buffer, format, .. } = layout[position];
-            let location = input.location.or(input.register).unwrap_or(0);
-            self.attributes.push((location, buffer, format.vk, bytes(&layout[..position], buffer)));
-            self.strides.push((buffer, bytes(layout, buffer)));
+        for feed in self.state.vertex_feeds(shader)? {
+            self.attributes.push((feed.location, feed.buffer, feed.format.vk, feed.offset));
+            self.strides.push((feed.buffer, feed.stride));
         }
         self.strides.sort_unstable();
         self.strides.dedup();

@@ -12,7 +12,7 @@ const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// A buffer or an image on the device.
 pub struct Resource {
-    /// Without its data.
+    /// Its data is kept only if it has several levels, which no shader changes.
     spec: ResourceSpec,
     storage: ResourceStorage,
 }
@@ -128,7 +128,13 @@ impl Resource {
             ResourceShape::CounterBuffer => buffers(&[], &spec.data)?,
             _ => ResourceStorage::Image(DeviceImage::new(device, spec)?),
         };
-        let resource = Self { spec: ResourceSpec { data: Vec::new(), ..*spec }, storage };
+        let resource = Self {
+            spec: ResourceSpec {
+                data: if spec.levels > 1 { spec.data.clone() } else { Vec::new() },
+                ..*spec
+            },
+            storage,
+        };
         match &resource.storage {
             ResourceStorage::Image(_) if spec.data.is_empty() => resource.clear([0.0; 4])?,
             ResourceStorage::Image(_) if spec.samples > 1 => {
@@ -272,6 +278,31 @@ impl Resource {
                 device.cmd_copy_image(commands, **from, GENERAL, **to, GENERAL, &[region]);
             }
         })
+    }
+
+    /// All its words, in the order of [`ResourceSpec::data`], or those of its counter.
+    pub fn contents(&self, of_counter: bool) -> Result<Vec<u32>> {
+        let [width, height, depth] = self.spec.size;
+        match &self.storage {
+            ResourceStorage::Buffer { elements, counter } => {
+                if of_counter { counter } else { elements }.map(|words| words.to_vec())
+            }
+            _ if self.spec.levels > 1 => Ok(self.spec.data.clone()),
+            _ => {
+                let layers = (0..depth * self.spec.layers)
+                    .map(|layer| self.read_image(Region { x: 0, y: 0, layer, width, height }));
+                Ok(layers.collect::<Result<Vec<_>>>()?.concat())
+            }
+        }
+    }
+
+    /// Replaces them with as many others.
+    pub fn set_contents(&self, of_counter: bool, data: Vec<u32>) -> Result<()> {
+        match &self.storage {
+            ResourceStorage::Image(image) => image.upload(&ResourceSpec { data, ..self.spec }),
+            ResourceStorage::Buffer { elements, counter } => if of_counter { counter } else { elements }
+                .map(|words| words.iter_mut().zip(data).for_each(|(word, new)| *word = new)),
+        }
     }
 
     /// The hidden counter of a UAV.

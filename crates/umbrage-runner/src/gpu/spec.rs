@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 
 use ash::vk;
-use umbrage_interface::{Interface, RegisterClass};
+use umbrage_interface::{Interface, RegisterClass, SystemValue};
 
 use super::TexelFormat;
 
-/// A module with the default bindings, whose entry point is `main`.
+/// A module with the default bindings. Its entry point is `main`, unless it is a library.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shader {
     /// The module's words.
     pub spirv: Vec<u32>,
+    /// In place of those, its text in another language, for a [`ScriptCompiler`](crate::ScriptCompiler) that runs it itself.
+    pub text: String,
     /// Says what to bind for it.
     pub interface: Interface,
 }
@@ -243,6 +245,48 @@ pub struct DrawState {
     pub shift: f32,
     /// The id and the bits of each specialisation constant.
     pub constants: Vec<[u32; 2]>,
+}
+
+/// Where one input of a vertex shader comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct VertexFeed {
+    /// Of the input.
+    pub location: u32,
+    /// The index of the vertex buffer.
+    pub buffer: u32,
+    /// Of the attribute.
+    pub format: TexelFormat,
+    /// In bytes, as the stride is.
+    pub offset: u32,
+    /// Of the buffer.
+    pub stride: u32,
+}
+
+impl DrawState {
+    /// One for each input that the shader reads.
+    pub fn vertex_feeds(&self, shader: &Shader) -> super::Result<Vec<VertexFeed>> {
+        let bytes = |attributes: &[VertexAttribute], buffer| -> u32 {
+            attributes.iter().filter(|it| it.buffer == buffer).map(|it| it.format.channels * 4).sum()
+        };
+        let inputs = shader.interface.inputs.iter();
+        let read = inputs.filter(|it| {
+            it.used != 0 && !matches!(it.system_value, SystemValue::VertexId | SystemValue::InstanceId)
+        });
+        read.map(|input| {
+            let position = self
+                .layout
+                .iter()
+                .position(|it| it.index == input.index && it.semantic.eq_ignore_ascii_case(&input.semantic));
+            let position = position
+                .ok_or_else(|| format!("the input layout has no {}{}", input.semantic, input.index))?;
+            let (VertexAttribute { buffer, format, .. }, location) =
+                (&self.layout[position], input.location.or(input.register).unwrap_or(0));
+            let [offset, stride] =
+                [&self.layout[..position], &self.layout].map(|attributes| bytes(attributes, *buffer));
+            Ok(VertexFeed { location, buffer: *buffer, format: *format, offset, stride })
+        })
+        .collect()
+    }
 }
 
 impl Default for DrawState {

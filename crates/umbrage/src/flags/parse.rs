@@ -132,7 +132,10 @@ impl<'a> Arguments<'a> {
         let (mut arguments, mut words) = (Self::default(), words.into_iter());
         while let Some(word) = words.next().filter(|_| arguments.question.is_none()) {
             let Some(FoundFlag { action, mut joined, .. }) = syntax.find(word) else {
-                arguments.set_input(syntax, word)?;
+                // Scripts pass an empty word where they have no flag to give.
+                if !word.is_empty() {
+                    arguments.set_input(syntax, word)?;
+                }
                 continue;
             };
             let mut value = || {

@@ -62,6 +62,13 @@ pub(super) const FLAGS: &[Flag] = &[
 pub(super) const VULKAN_FLAGS: &[Flag] = &[
     (&["dxil"], Switch(|a| a.options.target = Target::Dxil), "write DXIL, even for a model below 6"),
     (&["spirv"], Switch(|a| a.options.target = Target::Spirv), "write SPIR-V"),
+    (&["wgsl"], Switch(|a| a.options.target = Target::Wgsl), "write WGSL; only Umbrage has this flag and the next four"),
+    (&["msl"], Switch(|a| a.options.target = Target::Msl), "write MSL"),
+    (&["glsl"], Switch(|a| a.options.target = Target::Glsl), "write GLSL"),
+    #[cfg(feature = "naga")]
+    (&["glsl-version="], Checked("VERSION", |a, it| a.options.versions.set_glsl(it)), "330 to 460, or 300es to 320es; 450 by default"),
+    #[cfg(feature = "naga")]
+    (&["msl-version="], Checked("VERSION", |a, it| a.options.versions.set_msl(it)), "1.0 to 3.2; 2.3 by default"),
     (&["fspv-target-env="], Checked("ENVIRONMENT", environment), "vulkan1.0 to vulkan1.3, or vulkan1.1spirv1.4"),
     (&["fspv-extension="], Checked("NAME", allow_extension), "use only such extensions; KHR stands for all of those"),
     (&["fspv-entrypoint-name="], Value("NAME", |a, it| a.options.spirv.entry_point = Some(it.into())), "the entry point's name in the module"),

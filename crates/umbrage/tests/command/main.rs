@@ -11,6 +11,7 @@ mod manual;
 mod model_6;
 mod snapshots;
 mod stand_ins;
+mod text_targets;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -105,6 +105,12 @@ struct Compile {
     /// The oldest Vulkan that must accept the SPIR-V
     #[arg(long, value_parser = one_of(Environment::ALL, Environment::name))]
     target_env: Option<Environment>,
+    /// The version of GLSL: 330 to 460, or 300es to 320es [default: 450]
+    #[arg(long, value_name = "VERSION")]
+    glsl_version: Option<String>,
+    /// The version of Metal's shading language [default: 2.3]
+    #[arg(long, value_name = "VERSION")]
+    msl_version: Option<String>,
     /// Add to the Vulkan bindings of a class of register (b, t, s or u), in one space or in `all`
     #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
     shift: Vec<String>,
@@ -184,6 +190,8 @@ impl Compile {
             dump_after: self.dump_after.as_deref(),
             ..base.options.clone()
         };
+        self.glsl_version.iter().try_for_each(|text| options.versions.set_glsl(text))?;
+        self.msl_version.iter().try_for_each(|text| options.versions.set_msl(text))?;
         options.spirv.environment = self.target_env.unwrap_or_default();
         options.spirv.debug_info = self.debug;
         options.spirv.invert_y = self.invert_y;
@@ -207,14 +215,11 @@ impl Compile {
             return Ok(target);
         }
         let Some(output) = &self.output else { return Ok(Target::Dxbc) };
-        match output.extension().map(|it| it.to_string_lossy().to_ascii_lowercase()).as_deref() {
-            Some("dxbc" | "cso" | "fxc" | "fxb" | "fxo" | "o") => Ok(Target::Dxbc),
-            Some("dxil") => Ok(Target::Dxil),
-            Some("spv" | "spirv") => Ok(Target::Spirv),
-            Some("vsir") => Ok(Target::Vsir),
+        match output.extension().and_then(|it| Target::of_extension(&it.to_string_lossy())) {
+            Some(target) => Ok(target),
             _ if output == Path::new(STANDARD_STREAM) => Err("standard output needs `--target`".into()),
             _ => Err(format!(
-                "`{}` does not end in .dxbc, .dxil, .cso, .fxb, .spv or .vsir, so give `--target`",
+                "`{}` does not end in .dxbc, .dxil, .cso, .fxb, .spv, .wgsl, .metal, .glsl or .vsir, so give `--target`",
                 output.display()
             )
             .into()),

@@ -180,6 +180,7 @@ impl<'a> CompileRequest<'a> {
     fn list(&self, code: &[u8]) -> Result<String, Diagnostic> {
         match self.arguments.options.target {
             Target::Spirv => umbrage::list_spirv(code),
+            target if target.is_source() => Ok(String::from_utf8_lossy(code).into()),
             _ => umbrage::list(code, &self.arguments.list_options),
         }
     }

@@ -58,6 +58,9 @@ enum ManifestTarget {
     Dxbc,
     Dxil,
     Spirv,
+    Wgsl,
+    Msl,
+    Glsl,
 }
 
 #[derive(Deserialize)]
@@ -209,15 +212,20 @@ impl BuildPlan {
                     ManifestTarget::Dxbc => ("dxbc", None),
                     ManifestTarget::Dxil => ("dxil", Some("-dxil")),
                     ManifestTarget::Spirv => ("spv", Some("-spirv")),
+                    ManifestTarget::Wgsl => ("wgsl", Some("-wgsl")),
+                    ManifestTarget::Msl => ("metal", Some("-msl")),
+                    ManifestTarget::Glsl => ("glsl", Some("-glsl")),
                 };
                 let own = ["-T", profile]
                     .into_iter()
                     .chain(entry.into_iter().flat_map(|it| ["-E", it]))
                     .chain(flag);
                 let entry = entry.map(|entry| label(&format!(".{entry}"))).unwrap_or_default();
+                // With one kind of slash, a build reports the same on every system.
+                let output = self.folder.join(format!("{name}{entry}{suffix}.{extension}"));
                 self.jobs.push(BuildJob {
                     file: file.clone(),
-                    output: self.folder.join(format!("{name}{entry}{suffix}.{extension}")),
+                    output: output.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into(),
                     flags: flags.iter().cloned().chain(own.map(str::to_owned)).collect(),
                 });
             }

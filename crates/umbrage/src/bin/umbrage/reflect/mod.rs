@@ -26,7 +26,7 @@ pub(crate) struct Reflect {
     #[arg(short, long, default_value = STANDARD_STREAM)]
     output: PathBuf,
     /// Which compilation of HLSL to describe, if not SPIR-V for model 6 and byte code before
-    #[arg(long, value_parser = one_of(&[Target::Dxbc, Target::Dxil, Target::Spirv], Target::name))]
+    #[arg(long, value_parser = one_of(&[Target::Dxbc, Target::Dxil, Target::Spirv, Target::Wgsl, Target::Msl, Target::Glsl], Target::name))]
     target: Option<Target>,
     /// Shift Vulkan bindings, as for `compile`
     #[arg(long, num_args = 3, value_names = ["CLASS", "AMOUNT", "SPACE"])]
@@ -43,7 +43,7 @@ impl Reflect {
         let (bytes, mut request) = (files::read(&self.file)?, self.source.request());
         let options = &mut request.arguments.options;
         (options.spirv.shifts, options.spirv.heap_set) = (fxc::shifts(&self.shift)?, self.heap_set);
-        let json = match umbrage::is_byte_code(&bytes) {
+        let json = match umbrage::is_byte_code(&bytes) && !self.target.is_some_and(Target::is_source) {
             true => self.of_byte_code(&bytes, options)?,
             false => self.of_source(&bytes, request)?,
         };

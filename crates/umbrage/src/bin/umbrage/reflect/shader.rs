@@ -1,7 +1,7 @@
 //! A shader's interface as JSON.
 
 use serde_json::{Map, Value, json};
-use umbrage::interface::{Buffer, Element, Resource, SpecialisationConstant, StageState, Type};
+use umbrage::interface::{Buffer, Element, Resource, Slot, SpecialisationConstant, StageState, Type};
 use umbrage::{Binding, Reflection, Statistics};
 
 use super::library;
@@ -57,6 +57,7 @@ pub(super) fn shader_placed_by(
         "statistics": statistics.map(counts),
     });
     for (name, items) in [
+        ("slots", list(&interface.slots, |it| slot(it, &interface.resources))),
         ("records", list(&interface.records, library::record)),
         ("exports", list(&interface.exports, library::export)),
         ("subobjects", list(&interface.subobjects, library::subobject)),
@@ -66,6 +67,19 @@ pub(super) fn shader_placed_by(
         }
     }
     shader
+}
+
+fn slot(slot: &Slot, resources: &[Resource]) -> Value {
+    let name = |index: u32| &resources[index as usize].name;
+    json!({
+        "name": slot.name,
+        "resource": name(slot.resource),
+        "sampler": slot.sampler.map(name),
+        "is_counter": slot.is_counter,
+        "kind": slot.kind.name(),
+        "group": slot.group,
+        "binding": slot.number,
+    })
 }
 
 fn buffer(buffer: &Buffer) -> Value {
