@@ -94,8 +94,8 @@ impl Features {
                 SystemValue::RenderTargetArrayIndex | SystemValue::ViewportArrayIndex => {
                     features.set(
                         Feature::ArrayIndexFromAnyStage,
-                        !matches!(stage, Stage::Pixel | Stage::Mesh)
-                            && !(is_output && stage == Stage::Geometry),
+                        !(matches!(stage, Stage::Pixel | Stage::Mesh)
+                            || is_output && stage == Stage::Geometry),
                     );
                 }
                 SystemValue::StencilRef => features.set(Feature::StencilRef, true),

@@ -19,14 +19,15 @@ pub(super) fn require_model(
     Err(values.error(code, format!("{} does not have {what}", options.profile)))
 }
 
-/// For what model 6 adds. A profile of FXC's gets this far only on a target that has it all.
+/// For what model 6 adds. In DXC that is for the validator to check, so a module for Vulkan has it all.
 pub(super) fn require_model_6(
     values: &ValueBuilder,
     options: &Options,
     model: Model,
     what: impl std::fmt::Display,
 ) -> Result {
-    options.profile.lacks(model, what, values.span).map_or(Ok(()), |error| Err(error.into()))
+    let error = options.profile.lacks(model, what, values.span).filter(|_| options.vulkan.is_none());
+    error.map_or(Ok(()), |error| Err(error.into()))
 }
 
 pub(super) fn require_stage(values: &ValueBuilder, options: &Options, stage: Stage, what: &str) -> Result {

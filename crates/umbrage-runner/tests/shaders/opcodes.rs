@@ -149,7 +149,7 @@ pub(crate) fn check(gpu: &Gpu, op: Op, last: Scalar) -> Result<(), Failed> {
         slot,
         gpu.create(&ResourceSpec { shape: ResourceShape::RawBuffer, ..ResourceSpec::buffer(data) })?,
     );
-    gpu.dispatch(&Shader { spirv, interface: *program.interface }, &bound, [1; 3])?;
+    gpu.dispatch(&Shader { spirv, text: String::new(), interface: *program.interface }, &bound, [1; 3])?;
     let words =
         bound.get(slot)?.read(Region { x: 0, y: 0, layer: 0, width: THREADS as u32 * 16, height: 1 })?;
 

@@ -115,3 +115,11 @@ fn messages_rules_and_side_files_are_as_build_scripts_expect() {
     let hash = String::from_iter(folder.read("a.hash")[4..].iter().map(|byte| format!("{byte:02x}")));
     assert!(folder.read(&format!("symbols/{hash}.pdb")).starts_with(b"DXBC"));
 }
+
+#[test]
+fn only_dxil_holds_a_shader_to_its_model() {
+    let folder =
+        Folder::with("dxc-model", &[("a.hlsl", "uint main() : SV_Target { return IsHelperLane(); }")]);
+    folder.run("dxc a.hlsl -T ps_6_0 -spirv -Fo a.spv").unwrap();
+    assert!(folder.run("dxc a.hlsl -T ps_6_0 -Fo a.dxil").unwrap_err().contains("shader model 6.6"));
+}
