@@ -119,7 +119,7 @@ fn messages_rules_and_side_files_are_as_build_scripts_expect() {
 #[test]
 fn only_dxil_holds_a_shader_to_its_model() {
     let folder =
-        Folder::with("dxc-model", &[("a.hlsl", "uint main() : SV_Target { return IsHelperLane(); }")]);
-    folder.run("dxc a.hlsl -T ps_6_0 -spirv -Fo a.spv").unwrap();
-    assert!(folder.run("dxc a.hlsl -T ps_6_0 -Fo a.dxil").unwrap_err().contains("shader model 6.6"));
+        Folder::with("dxc-model", &[("a.hlsl", "uint main() : SV_Target { return WaveMatch(1).x; }")]);
+    folder.run("dxc a.hlsl -T ps_6_0 -spirv -fspv-target-env=vulkan1.1 -Fo a.spv").unwrap();
+    assert!(folder.run("dxc a.hlsl -T ps_6_0 -Fo a.dxil").unwrap_err().contains("shader model 6.5"));
 }
