@@ -37,6 +37,17 @@ pub struct Diagnostic {
     pub labels: Vec<Label>,
     /// Advice that has no place of its own.
     pub notes: Vec<String>,
+    /// The change that most likely mends it.
+    pub fix: Option<Box<Fix>>,
+}
+
+/// A change to the source that an editor can make.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    /// A word in the diagnostic's span. If it is empty, the new text goes at the span's end.
+    pub written: String,
+    /// What should stand there.
+    pub meant: String,
 }
 
 impl Diagnostic {
@@ -47,7 +58,15 @@ impl Diagnostic {
 
     /// A diagnostic with no labels or notes.
     pub fn new(severity: Severity, code: u16, span: Span, message: impl Into<String>) -> Self {
-        Self { severity, code, span, message: message.into(), labels: Vec::new(), notes: Vec::new() }
+        Self {
+            severity,
+            code,
+            span,
+            message: message.into(),
+            labels: Vec::new(),
+            notes: Vec::new(),
+            fix: None,
+        }
     }
 
     /// A diagnostic that fails the compilation.
@@ -82,6 +101,34 @@ impl Diagnostic {
     pub fn with_note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
+    }
+
+    /// Says what to put in place of a word.
+    #[must_use]
+    pub fn with_fix(mut self, written: &str, meant: &str) -> Self {
+        self.fix = Some(Box::new(Fix { written: written.into(), meant: meant.into() }));
+        self
+    }
+
+    /// Adds a note and a fix with the candidate nearest to a misspelled name, if one is near.
+    #[must_use]
+    pub fn suggesting<'a>(self, name: &str, candidates: impl Iterator<Item = &'a str>) -> Self {
+        const LONGEST_NAME: usize = 64;
+        let (lower, most_edits) =
+            (name.to_ascii_lowercase(), name.len().div_ceil(4).min(name.len().saturating_sub(1)));
+        let nearest = candidates
+            .filter(|candidate| {
+                candidate.len().abs_diff(name.len()) <= most_edits && name.len() <= LONGEST_NAME
+            })
+            .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_ascii_lowercase()), candidate))
+            .filter(|&(edits, _)| edits <= most_edits)
+            .min_by_key(|&(edits, candidate)| (edits, strsim::osa_distance(name, candidate), candidate));
+        match nearest {
+            Some((_, candidate)) => {
+                self.with_note(format!("did you mean `{candidate}`?")).with_fix(name, candidate)
+            }
+            None => self,
+        }
     }
 
     /// Whether it fails the compilation.

@@ -30,7 +30,7 @@ mod span;
 mod stack;
 
 pub use arena::{Arena, Handle, List, Pool};
-pub use diagnostic::{Diagnostic, Label, Severity};
+pub use diagnostic::{Diagnostic, Fix, Label, Severity};
 pub use language::{Dialect, HlslVersion, Language, Rule};
 pub use names::{Name, Names};
 pub use profile::{Branching, Model, Profile, Stage, UnknownProfile};

@@ -51,6 +51,8 @@ pub struct Location<'a> {
 pub struct Sources<'a> {
     files: Arena<FileId, SourceFile<'a>>,
     end: u32,
+    /// The lines that `#if` and its kin have left out.
+    pub inactive: Vec<Span>,
 }
 
 impl<'a> Sources<'a> {
@@ -75,7 +77,8 @@ impl<'a> Sources<'a> {
         self.files.as_slice()
     }
 
-    pub(crate) fn file_at(&self, offset: u32) -> Option<FileId> {
+    /// The file that holds an offset.
+    pub fn file_at(&self, offset: u32) -> Option<FileId> {
         let following = self.files().partition_point(|file| file.base <= offset);
         Some(FileId(following.checked_sub(1).filter(|_| offset <= self.end)? as u32))
     }
@@ -140,7 +143,7 @@ impl<'a> Index<FileId> for Sources<'a> {
 
 impl SourceFile<'_> {
     /// The bytes of `text` that a span covers. A span made of macros may end elsewhere, or before it starts.
-    pub(crate) fn range(&self, span: Span) -> Range<usize> {
+    pub fn range(&self, span: Span) -> Range<usize> {
         let byte = |offset: u32| self.text.floor_char_boundary(offset.saturating_sub(self.base) as usize);
         byte(span.start)..byte(span.end.max(span.start))
     }

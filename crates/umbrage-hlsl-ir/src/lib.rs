@@ -46,4 +46,5 @@ pub use resources::{UniformObject, uniform_offsets};
 pub use umbrage_base as base;
 pub use umbrage_interface as interface;
 pub use umbrage_vsir as vsir;
+pub use varyings::system_value_names;
 pub use verify::{InvalidModule, verify};

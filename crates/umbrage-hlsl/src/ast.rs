@@ -219,6 +219,8 @@ pub(crate) struct Faulty {
     pub(crate) declared: List<Identifier>,
     /// Other names in it, which it may declare.
     pub(crate) mentioned: List<Identifier>,
+    /// The part that the parser has read.
+    pub(crate) span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]

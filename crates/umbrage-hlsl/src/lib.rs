@@ -24,6 +24,7 @@ mod ast;
 mod builtin_types;
 mod check;
 mod include;
+mod index;
 mod keywords;
 mod lexer;
 mod literal;
@@ -37,8 +38,11 @@ mod terminal;
 mod vocabulary;
 
 pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
+pub use index::{CURSOR, SourceIndex, Symbol, SymbolClass};
 pub use options::Options;
-pub use pipeline::{Analysis, Preprocessed, Program, analyse, macro_string, preprocess, preprocess_assembly};
+pub use pipeline::{
+    Analysis, Preprocessed, Program, analyse, expansion, index, macro_string, preprocess, preprocess_assembly,
+};
 pub use preprocess::WarningPragmas;
 pub use umbrage_base as base;
 pub use umbrage_base::{Dialect, Language, Rule};

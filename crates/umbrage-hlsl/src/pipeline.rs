@@ -1,4 +1,4 @@
-//! The two things that callers ask for: a checked program, or preprocessed text.
+//! What callers ask for: a checked program, preprocessed text, or an index for an editor.
 
 use umbrage_base::{Diagnostic, Sources, Span};
 use umbrage_hlsl_ir::effect::Effect;
@@ -7,7 +7,7 @@ use umbrage_interface::{RootSignature, Subobject, SubobjectContents};
 
 use crate::parse::ParsedSource;
 use crate::preprocess::Preprocessor;
-use crate::{IncludeResolver, Options, Source, WarningPragmas, check, parse};
+use crate::{IncludeResolver, Options, Source, SourceIndex, SymbolClass, WarningPragmas, check, parse};
 
 /// A source that has passed every check.
 #[derive(Clone, Debug)]
@@ -61,7 +61,7 @@ pub fn analyse<'a>(
     diagnostics.extend(syntax_errors);
     if is_preprocessed {
         (program.entry_point, program.effect) =
-            check::check(&ast, paths, options, &mut program.module, &mut diagnostics);
+            check::check(&ast, paths, options, &mut program.module, &mut diagnostics, None);
     }
     match (program.entry_point, root_signature.zip(root_signature_macro)) {
         (_, None) => {}
@@ -81,6 +81,37 @@ pub fn analyse<'a>(
     }
     let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
     Analysis { program, diagnostics, sources, warning_pragmas }
+}
+
+/// Checks a program as [`analyse`] does, whatever errors it has, and gives what each name in it stands for.
+pub fn index<'a>(
+    source: Source<'a>,
+    options: &Options<'_>,
+    resolver: &mut dyn IncludeResolver<'a>,
+) -> SourceIndex<'a> {
+    let mut preprocessor = Preprocessor::new(source, options, resolver);
+    preprocessor.notes = Some(Box::default());
+    let ParsedSource { ast, paths, syntax_errors: mut errors } =
+        parse::parse(&mut preprocessor, options.language);
+    let mut mentions = preprocessor.mentions();
+    let mut module = Module { names: preprocessor.names, ..Module::default() };
+    check::check(&ast, paths, options, &mut module, &mut errors, Some(&mut mentions));
+    if mentions.completions.iter().any(|symbol| symbol.class == SymbolClass::Keyword) {
+        mentions
+            .completions
+            .extend(mentions.symbols.iter().filter(|it| it.class == SymbolClass::Macro).cloned());
+    }
+    mentions.into_index(preprocessor.sources)
+}
+
+/// The text that a span of a source becomes, with all macros expanded.
+pub fn expansion<'a>(
+    source: Source<'a>,
+    span: Span,
+    options: &Options<'_>,
+    resolver: &mut dyn IncludeResolver<'a>,
+) -> String {
+    Preprocessor::new(source, options, resolver).expansion(span)
 }
 
 /// What [`preprocess`] and its like give.

@@ -295,9 +295,14 @@ impl<T: Copy> Scopes<T> {
         self.meanings.latest.keys().filter(move |key| key.0 == scope).map(|key| key.1)
     }
 
+    /// Every name that any scope declares. They come in no order, and some more than once.
+    pub(crate) fn all_names(&self) -> impl Iterator<Item = Name> {
+        self.meanings.latest.keys().map(|key| key.1)
+    }
+
     /// Every name that has a meaning here, for suggestions. They come in no order, and some more than once.
     pub(crate) fn visible(&self) -> impl Iterator<Item = (Name, T)> {
-        let names = self.meanings.latest.keys().map(|key| key.1).chain(self.paths.0.keys().copied());
+        let names = self.all_names().chain(self.paths.0.keys().copied());
         names.filter_map(|name| Some((name, self.lookup(name)?)))
     }
 }

@@ -23,15 +23,8 @@ pub fn compile_effect<'a>(
         );
         return Compilation::refused(Diagnostic::unsupported(Span::NONE, what));
     }
-    // An option that is only for Direct3D 9 goes by the model.
-    let model = if profile == EffectProfile::V2_0 { Model::V3_0 } else { Model::V4_0 };
-    let options = &Options { profile: Profile { stage: Stage::Vertex, model }, ..options.clone() };
-    let front_end = umbrage_hlsl::Options {
-        profile: None,
-        entry_point: None,
-        effect: Some(profile),
-        ..options.front_end()
-    };
+    let options = &effect_options(profile, options);
+    let front_end = effect_front_end(profile, options);
     hlsl::conclude(
         umbrage_hlsl::analyse(source, &front_end, includes),
         options,
@@ -43,6 +36,19 @@ pub fn compile_effect<'a>(
             output
         },
     )
+}
+
+pub(crate) fn effect_options<'a>(profile: EffectProfile, options: &Options<'a>) -> Options<'a> {
+    // An option that is only for Direct3D 9 goes by the model.
+    let model = if profile == EffectProfile::V2_0 { Model::V3_0 } else { Model::V4_0 };
+    Options { profile: Profile { stage: Stage::Vertex, model }, ..options.clone() }
+}
+
+pub(crate) fn effect_front_end<'a>(
+    profile: EffectProfile,
+    options: &'a Options,
+) -> umbrage_hlsl::Options<'a> {
+    umbrage_hlsl::Options { profile: None, entry_point: None, effect: Some(profile), ..options.front_end() }
 }
 
 fn generate(

@@ -5,6 +5,7 @@ use umbrage_dxbc::root_signature::RootSignature;
 use umbrage_hlsl::{Analysis, Dialect, IncludeResolver, Program, Source};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Module, VariableId};
 use umbrage_interface::ShaderFlags;
+use umbrage_vsir::Op;
 
 use crate::trace::Trace;
 use crate::{Compilation, FlowControl, HlslVersion, Optimisation, Options, Output, Target, back_end};
@@ -17,7 +18,7 @@ pub fn compile<'a>(
 ) -> Compilation<'a> {
     match options.target {
         Target::Dxbc if options.profile.model >= Model::V6_0 => {
-            return compile(source, &Options { target: Target::Dxil, ..options.clone() }, includes);
+            return compile(source, &options.clone().for_model(), includes);
         }
         Target::Dxil if options.profile.model < Model::V6_0 => {
             return through_dxbc(source, options, includes);
@@ -50,8 +51,26 @@ pub fn compile<'a>(
         let lowered = lower(&mut module, entry_point.ok_or(None)?, Vec::new(), options, trace, diagnostics)?;
         // The back end's memory can take the place of the module's.
         drop(module);
-        write(lowered, options, sources, trace)
+        let samples = samples_without_derivatives(&lowered.program);
+        write(lowered, options, sources, trace).map_err(|error| {
+            error.map(|error| match samples.contains(&error.span.start) {
+                true => error.with_note(
+                    "this stage cannot choose a mip level by itself; give one, as with `SampleLevel`",
+                ),
+                false => error,
+            })
+        })
     })
+}
+
+/// The places where a stage that has no derivatives needs them to sample. That is an error only if the optimiser keeps one.
+fn samples_without_derivatives(program: &umbrage_vsir::Program) -> Vec<u32> {
+    let functions = program.functions.iter().filter(|_| program.interface.profile.stage != Stage::Pixel);
+    let insts = functions.flat_map(|function| function.insts());
+    insts
+        .filter(|inst| matches!(inst.op, Op::Sample | Op::SampleBias | Op::SampleCompare))
+        .map(|inst| inst.origin)
+        .collect()
 }
 
 /// A shader of an earlier model keeps FXC's language and interface, so its DXIL is made from its byte code.
@@ -60,7 +79,7 @@ fn through_dxbc<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
-    let mut compilation = compile(source, &Options { target: Target::Dxbc, ..options.clone() }, includes);
+    let mut compilation = compile(source, &options.clone().for_model(), includes);
     if let Some(output) = compilation.output.take() {
         let translated = crate::translate(&output.bytes, options);
         compilation.output = translated.output;

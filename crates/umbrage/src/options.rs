@@ -254,6 +254,13 @@ impl Options<'_> {
         }
     }
 
+    /// With the byte code that HLSL of the profile's model compiles to, if the target is byte code.
+    #[cfg(feature = "hlsl")]
+    pub(crate) fn for_model(self) -> Self {
+        let own = if self.profile.model >= Model::V6_0 { Target::Dxil } else { Target::Dxbc };
+        Self { target: if self.target.is_direct3d() { own } else { self.target }, ..self }
+    }
+
     #[cfg(feature = "hlsl")]
     pub(crate) fn front_end(&self) -> umbrage_hlsl::Options<'_> {
         umbrage_hlsl::Options {

@@ -27,7 +27,11 @@ pub(super) fn bits(literal: Literal, base: Base) -> u32 {
 impl EffectBuilder<'_> {
     /// In the order of the binary.
     pub(super) fn parameters(&self) -> Result<(Vec<Buffer>, Vec<Parameter>)> {
-        let offsets = if self.is_fx_2() { Vec::new() } else { uniform_offsets(self.module)? };
+        let offsets = if self.is_fx_2() {
+            Vec::new()
+        } else {
+            uniform_offsets(self.module, umbrage_base::Model::V5_0)?
+        };
         let offsets: FxHashMap<_, _> =
             offsets.into_iter().map(|(id, offset, is_chosen)| (id, (offset, is_chosen))).collect();
         let (mut buffers, mut parameters) = (self.buffers()?, Vec::with_capacity(self.ir.parameters.len()));

@@ -15,6 +15,8 @@ mod semantics;
 mod state;
 mod system_values;
 
+pub use semantics::system_value_names;
+
 use umbrage_base::{Diagnostic, Span, Stage};
 use umbrage_interface::Interface;
 use umbrage_vsir::{Builtin, Role};

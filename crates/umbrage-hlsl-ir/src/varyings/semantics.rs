@@ -131,6 +131,12 @@ system_values! {
     "StartInstanceLocation" VERTEX_IN => Element(SystemValue::BaseInstance), V6_8;
 }
 
+/// Each semantic that starts with `SV_`, once.
+pub fn system_value_names() -> impl Iterator<Item = String> {
+    let names = std::collections::BTreeSet::from_iter(SYSTEM_VALUES.iter().map(|row| row.0));
+    names.into_iter().map(|name| format!("SV_{name}"))
+}
+
 /// Direct3D 9's semantics, and what they stand for in backwards compatibility mode.
 const LEGACY: [(&str, Sides, &str); 5] = [
     ("POSITION", Sides::VERTICES, "SV_Position"),
@@ -222,6 +228,10 @@ impl Side<'_> {
             let mut error = self.misplaced(semantic, "semantic", span);
             if let Some((.., model)) = known {
                 error = error.with_note(format!("it needs shader model {}", model.name().replace('_', ".")));
+            }
+            if system.is_some() && !system_value_names().any(|name| name.eq_ignore_ascii_case(semantic)) {
+                let names = Vec::from_iter(system_value_names());
+                error = error.suggesting(semantic, names.iter().map(String::as_str));
             }
             let modern = LEGACY
                 .iter()

@@ -7,8 +7,8 @@ use umbrage_hlsl_ir::{
 };
 use umbrage_interface::Dimension;
 
+use super::index::Entity;
 use super::intrinsics::sized;
-use super::reporter::suggest;
 use super::type_rules::concrete;
 use super::{ScopeSymbol, TypeChecker};
 
@@ -66,6 +66,8 @@ impl TypeChecker<'_> {
         let base = if is_struct { base } else { self.contents(base) };
         let ty = self.ty(base);
         let member = self.struct_id(ty).and_then(|id| self.struct_member(id, word.name));
+        self.complete_member(ty, word);
+        member.inspect(|&member| self.note(word.span, Entity::Named(member)));
         match member {
             Some(ScopeSymbol::Field(index)) => self.field_of(base, index, word.span),
             Some(ScopeSymbol::BitField(index)) => self.bit_field_of(base, index, word.span),
@@ -105,6 +107,7 @@ impl TypeChecker<'_> {
     }
 
     pub(super) fn field_of(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
+        self.note(span, Entity::Field(self.ty(base), index));
         let ty = self.module.types.fields(self.ty(base)).get(index as usize).map(|field| field.ty);
         match ty {
             Some(ty) => self.module.add_part(base, Selector::Field(index), ty, span),
@@ -123,11 +126,10 @@ impl TypeChecker<'_> {
                 word.span,
                 format!("`{}` has no {part} `{name}`", self.spell(ty)),
             );
-            self.report(suggest(
-                error,
-                name,
-                self.module.types.fields(ty).iter().map(|field| self.text(field.name)),
-            ));
+            self.report(
+                error
+                    .suggesting(name, self.module.types.fields(ty).iter().map(|field| self.text(field.name))),
+            );
         }
         self.poison(word.span)
     }

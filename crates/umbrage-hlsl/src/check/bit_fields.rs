@@ -105,6 +105,11 @@ impl TypeChecker<'_> {
         }
     }
 
+    pub(super) fn bit_field_text(&self, index: u32, name: &str) -> String {
+        let field = self.bit_fields.all[index as usize];
+        format!("{} {name} : {}", self.spell(field.ty), field.width)
+    }
+
     fn read_bits(&mut self, unit: ExprId, field: BitField) -> ExprId {
         let (span, holder) = (self.span(unit), unit_type(field.ty));
         let value = self.cast(unit, holder, span);

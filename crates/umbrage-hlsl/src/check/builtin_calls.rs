@@ -10,8 +10,6 @@ use super::TypeChecker;
 use super::expressions::CallOperands;
 use super::intrinsics::{BuiltInSignature, Scalars, TypePattern, revised_signatures, signatures};
 use super::methods::MethodForms;
-use super::reporter::suggest;
-use super::signatures::describe_t;
 use super::type_rules::{common_scalar, concrete};
 
 use crate::ast::Identifier;
@@ -21,7 +19,15 @@ impl TypeChecker<'_> {
     pub(super) fn intrinsic_named(&self, name: Name) -> Option<Intrinsic> {
         let rooted = || Intrinsic::from_name(self.text(name).strip_prefix("::")?);
         let intrinsic = self.vocabulary.built_in(name).intrinsic.or_else(rooted);
-        intrinsic.filter(|it| self.options.has(Rule::Model6BuiltIns) || it.since().is_none())
+        // Model 6 has dropped `noise`, so a function of that name is the program's own.
+        let is_known = |it: &Intrinsic| {
+            if self.options.has(Rule::Model6BuiltIns) {
+                *it != Intrinsic::Noise
+            } else {
+                it.since().is_none()
+            }
+        };
+        intrinsic.filter(is_known)
     }
 
     pub(super) fn intrinsic(
@@ -218,7 +224,7 @@ impl TypeChecker<'_> {
             });
             let own = id.into_iter().flat_map(|id| &self.module.types.structs[id].methods);
             let names = own.map(|&method| self.text(self.module.functions[method].name));
-            self.report(suggest(error, name, names.chain(built_in.map(|method| method.name() as _))));
+            self.report(error.suggesting(name, names.chain(built_in.map(|method| method.name() as _))));
         }
         self.poison(word.span)
     }
@@ -238,18 +244,14 @@ impl TypeChecker<'_> {
         for signature in candidates {
             let patterns: Vec<_> =
                 signature.parameters.iter().map(|&pattern| self.pattern_text(pattern)).collect();
-            let is_generic = signature
-                .parameters
-                .iter()
-                .any(|pattern| matches!(pattern, TypePattern::T | TypePattern::AtomicTarget));
-            let bound = if is_generic { describe_t(signature) } else { String::new() };
+            let bound = signature.describe_t();
             error.notes.push(format!("candidate: {name}({}){bound}", patterns.join(", ")));
         }
         self.report(error);
         self.poison(span)
     }
 
-    fn pattern_text(&mut self, pattern: TypePattern) -> String {
+    pub(super) fn pattern_text(&mut self, pattern: TypePattern) -> String {
         match pattern {
             TypePattern::Is(ty) | TypePattern::Leading(ty) | TypePattern::Element(ty) => self.spell(ty),
             TypePattern::Out(ty) => format!("out {}", self.spell(ty)),
@@ -261,6 +263,7 @@ impl TypeChecker<'_> {
             TypePattern::OutInteger => "out uint".to_owned(),
             TypePattern::AtomicTarget => "inout T".to_owned(),
             TypePattern::Component => "scalar".to_owned(),
+            TypePattern::Shaped(scalar) => format!("{}N", scalar.name()),
             _ => "T".to_owned(),
         }
     }

@@ -5,6 +5,7 @@ use umbrage_base::{Diagnostic, List, Rule, Span, codes};
 use umbrage_hlsl_ir::{ExprId, ExprKind, FunctionId, Intrinsic, Modifiers, StructKind, TypeId};
 
 use super::expressions::CallOperands;
+use super::index::Entity;
 use super::overloads::{Overload, OverloadChoice, OverloadResolver};
 use super::symbols::SymbolKind;
 use super::templates::Argument;
@@ -27,6 +28,10 @@ impl TypeChecker<'_> {
             && let Some(shader) = self.effect_call(word, arguments)
         {
             return shader;
+        }
+        // An editor finds the function even if an argument has an error.
+        if self.notes.is_some() {
+            self.lookup(word);
         }
         self.with_operands(arguments, word.span, |this, operands| {
             let symbol = this.lookup(word);
@@ -185,6 +190,7 @@ impl TypeChecker<'_> {
             }
             _ => return self.poison(span),
         };
+        self.note_method(span, self.ast[method].span);
         let object = self.expr(object);
         let explicit = match written.map(|written| self.template_arguments(written)) {
             Some(None) => return self.poison(span),
@@ -299,6 +305,7 @@ impl TypeChecker<'_> {
         operands: &mut CallOperands,
         span: Span,
     ) -> ExprId {
+        self.note(span, Entity::Function(function));
         let (mut before, mut stores) = (None, SmallVec::<[(ExprId, ExprId); 1]>::new());
         for position in 0..self.explicit_parameters(function).len() {
             let parameter = &self.module.variables[self.explicit_parameters(function)[position]];

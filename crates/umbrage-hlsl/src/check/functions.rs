@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Rule, codes};
 use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId, Varying};
 
+use super::index::Entity;
 use super::inline_spirv::InlineDeclaration;
 use super::overloads::{FunctionFacts, Overload};
 use super::type_rules::{same_type, without_orientation};
@@ -161,10 +162,12 @@ impl TypeChecker<'_> {
         if let Some(prototype) =
             prototype.filter(|&it| self.completes_prototype(it, &header, written.body.is_some()))
         {
+            self.note(word.span, Entity::Function(prototype));
             self.replace_function(prototype, header, id);
             return prototype;
         }
         let function = self.add_function(header, prototype.map_or(owner, |it| self.functions[it].owner), id);
+        self.note(word.span, Entity::Function(function));
         match earlier {
             _ if prototype.is_some() => {}
             Some(ScopeSymbol::Functions(_)) if is_qualified => {
@@ -270,16 +273,18 @@ impl TypeChecker<'_> {
         self.functions.explicit_parameters(self.module, function)
     }
 
+    pub(super) fn parameter_type(&self, parameter: VariableId) -> String {
+        let variable = &self.module.variables[parameter];
+        let direction = match (variable.is(ir::Modifiers::IN), variable.is(ir::Modifiers::OUT)) {
+            (true, true) => "inout ",
+            (false, true) => "out ",
+            _ => "",
+        };
+        format!("{direction}{}", self.spell(variable.ty))
+    }
+
     pub(super) fn signature_text(&self, function: FunctionId) -> String {
-        let parameters = self.explicit_parameters(function).iter().map(|&parameter| {
-            let variable = &self.module.variables[parameter];
-            let direction = match (variable.is(ir::Modifiers::IN), variable.is(ir::Modifiers::OUT)) {
-                (true, true) => "inout ",
-                (false, true) => "out ",
-                _ => "",
-            };
-            format!("{direction}{}", self.spell(variable.ty))
-        });
+        let parameters = self.explicit_parameters(function).iter().map(|&it| self.parameter_type(it));
         format!(
             "{}({})",
             self.text(self.module.functions[function].name),

@@ -16,6 +16,7 @@ mod builtin_calls;
 mod call_graph;
 mod calls;
 mod chains;
+mod completion;
 mod constants;
 mod convert;
 mod effects;
@@ -25,6 +26,7 @@ mod faults;
 mod flow;
 mod functions;
 mod globals;
+mod index;
 mod initialisers;
 mod inline_spirv;
 mod intrinsics;
@@ -72,16 +74,18 @@ use self::symbols::ScopeSymbol;
 use self::type_rules::TypeRules;
 use crate::Options;
 use crate::ast::{self, Ast, Item};
+use crate::index::Mentions;
 use crate::scopes::{QualifiedPaths, ScopeId, Scopes};
 use crate::vocabulary::{VOCABULARY, Vocabulary};
 
-/// Fills `module`, and returns the entry point or the effect.
+/// Fills `module`, and returns the entry point or the effect. For an editor, it fills `mentions` in place of that.
 pub(crate) fn check(
     ast: &Ast,
     paths: QualifiedPaths,
     options: &Options<'_>,
     module: &mut Module,
     diagnostics: &mut Vec<Diagnostic>,
+    mentions: Option<&mut Mentions>,
 ) -> (Option<FunctionId>, Option<Effect>) {
     module.exprs = Arena::with_capacity(ast.exprs.len() * 5 / 4 + 64);
     module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len() + 16);
@@ -118,6 +122,7 @@ pub(crate) fn check(
         agenda: Agenda::with_capacity(ast.functions.len()),
         call_graph: CallGraph::default(),
         body: BodyContext::default(),
+        notes: mentions.is_some().then(Box::default),
         depth: 0,
         initialising: None,
         open_stmts: Vec::with_capacity(64),
@@ -125,6 +130,10 @@ pub(crate) fn check(
     checker.items(ast.root, None);
     checker.check_bodies();
     checker.check_called_instances();
+    if let Some(mentions) = mentions {
+        checker.add_mentions(mentions);
+        return (None, None);
+    }
     if checker.effect.is_some() {
         checker.finish_effect();
     } else if checker.is_library() {
@@ -154,6 +163,8 @@ struct TypeChecker<'a> {
     templates: templates::TemplateTable,
     techniques: FxHashSet<Name>,
     effect: Option<Box<effects::EffectFacts>>,
+    /// Only for an editor.
+    notes: Option<Box<index::CheckerNotes>>,
 
     // What waits for a later phase.
     agenda: Agenda,

@@ -3,7 +3,6 @@
 use umbrage_base::{Diagnostic, Name, codes};
 use umbrage_hlsl_ir::TypeId;
 
-use super::reporter::suggest;
 use super::symbols::SymbolKind;
 use super::{ScopeSymbol, TypeChecker};
 use crate::ast::{self, Auxiliary, Identifier};
@@ -11,10 +10,12 @@ use crate::scopes::ScopeId;
 
 impl TypeChecker<'_> {
     pub(super) fn lookup(&mut self, word: Identifier) -> Option<ScopeSymbol> {
-        self.scopes.lookup(word.name).or_else(|| {
+        let symbol = self.scopes.lookup(word.name).or_else(|| {
             let (scope, name) = self.qualifying_scope(None, word)?;
             self.scopes.member(scope, name)
-        })
+        });
+        self.note_name(word, symbol);
+        symbol
     }
 
     /// The scope that a qualified name leads to, from `start` or from here, and the name's last part.
@@ -48,6 +49,7 @@ impl TypeChecker<'_> {
         let ty = self.resolve_type(owner).ty;
         let found = self.scope_of(ty).and_then(|start| self.qualifying_scope(Some(start), word));
         let symbol = found.and_then(|(scope, name)| self.scopes.member(scope, name));
+        self.note_name(word, symbol);
         if symbol.is_none() && !self.is_faulty(ty) {
             let name = self.text(word.name);
             let error = Diagnostic::error(
@@ -59,7 +61,7 @@ impl TypeChecker<'_> {
                 .filter(|_| self.reporter.is_listening())
                 .into_iter()
                 .flat_map(|(scope, _)| self.scopes.names_in(scope));
-            self.report(suggest(error, name, members.map(|member| self.text(member))));
+            self.report(error.suggesting(name, members.map(|member| self.text(member))));
         }
         symbol.or(Some(ScopeSymbol::Faulty))
     }
@@ -79,6 +81,7 @@ impl TypeChecker<'_> {
         let member = found.and_then(|(scope, name)| {
             Some((scope, Identifier { name, ..word }, self.scopes.own_member(scope, name)?))
         });
+        self.note_name(word, member.map(|it| it.2));
         match (member, owner) {
             (Some((.., ScopeSymbol::Faulty)), _) => return None,
             (Some(_), _) => {}

@@ -12,16 +12,17 @@ use super::intrinsics::sized;
 use crate::ast::{self, Identifier};
 use crate::builtin_types::{self, Model6Type};
 
-#[derive(Clone, Copy)]
-enum Parameter {
-    Uint,
-    Float,
-    Scene,
-    Ray,
-    /// Any struct of numbers.
-    Record,
-    /// The same, which the call also stores to.
-    Payload,
+umbrage_base::named_enum! {
+    enum Parameter {
+        Uint = "uint",
+        Float = "float",
+        Scene = "RaytracingAccelerationStructure",
+        Ray = "RayDesc",
+        /// Any struct of numbers.
+        Record = "struct",
+        /// The same, which the call also stores to.
+        Payload = "inout struct",
+    }
 }
 
 /// Each call, its parameters and its result. The names of a query's methods start with `RayQuery::`.
@@ -92,6 +93,23 @@ fn property_named(name: &str, is_method: bool) -> Option<(RayProperty, Intrinsic
         _ => sized(Scalar::Uint, property.ty().lanes),
     };
     (!is_method || column > 0 || property.is_of_ray()).then_some((property, read, ty))
+}
+
+/// The name, the parameters and the result of each function, or of each method of an object.
+pub(super) fn functions(object: Option<ObjectKind>) -> Vec<(String, Vec<String>, TypeId)> {
+    let is_method = object.is_some();
+    let calls = CALLS.iter().filter(|row| row.0.name().contains("::") == is_method).map(
+        |(call, parameters, result)| {
+            (call.name().to_owned(), parameters.iter().map(Parameter::to_string).collect(), *result)
+        },
+    );
+    let names = PROPERTIES
+        .iter()
+        .flat_map(|row| ["", "Candidate", "Committed"].into_iter().zip(row.1))
+        .map(|(a, b)| [a, b].concat());
+    let properties =
+        names.filter_map(|name| property_named(&name, is_method).map(|found| (name, Vec::new(), found.2)));
+    calls.chain(properties).filter(|_| object.is_none_or(|kind| kind == ObjectKind::RayQuery)).collect()
 }
 
 impl TypeChecker<'_> {

@@ -6,7 +6,7 @@ use umbrage_hlsl_ir::{ExprId, ExprKind, Intrinsic, Literal, Object, ObjectKind, 
 use super::TypeChecker;
 use crate::ast::{self, Identifier};
 
-const FLAGS: &[(&str, i64)] = &[
+pub(super) const FLAGS: &[(&str, i64)] = &[
     ("UAV_MEMORY", 1),
     ("GROUP_SHARED_MEMORY", 2),
     ("NODE_INPUT_MEMORY", 4),

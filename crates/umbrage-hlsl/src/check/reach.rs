@@ -7,7 +7,6 @@ use umbrage_hlsl_ir::{FunctionId, Modifiers, ObjectKind, StructKind, TypeId, Var
 
 use super::call_graph::CallFinding;
 use super::flow::{self, Completes};
-use super::reporter::suggest;
 use super::{ScopeSymbol, TypeChecker};
 use crate::ast::Identifier;
 
@@ -118,9 +117,33 @@ impl TypeChecker<'_> {
                 .scopes
                 .visible()
                 .filter(|&(it, symbol)| it != name && matches!(symbol, ScopeSymbol::Functions(_)));
-            self.report(suggest(error, text, others.map(|(name, _)| self.text(name))));
+            let error = error.suggesting(text, others.map(|(name, _)| self.text(name)));
+            self.report(if code == codes::MISSING_ENTRY_POINT {
+                self.with_likely_entries(error)
+            } else {
+                error
+            });
         }
         found
+    }
+
+    /// Names the functions that have a semantic or an attribute.
+    fn with_likely_entries(&self, error: Diagnostic) -> Diagnostic {
+        const MOST_SHOWN: usize = 8;
+        let is_likely = |id: FunctionId| {
+            let function = &self.module.functions[id];
+            let varyings = self.module.parameters(id).iter().map(|&it| self.module.variables[it].varying);
+            let fields = self.module.types.fields(function.result).iter().map(|field| field.varying);
+            varyings.chain(fields).chain([function.varying]).any(|it| it.semantic.is_some())
+                || !self.functions[id].attributes.is_empty()
+        };
+        let likely =
+            self.module.functions.iter().filter(|&(id, function)| function.body.is_some() && is_likely(id));
+        let names = Vec::from_iter(likely.map(|(_, function)| format!("`{}`", self.text(function.name))));
+        match &names[names.len().saturating_sub(MOST_SHOWN)..] {
+            [] => error,
+            names => error.with_note(format!("these look like entry points: {}", names.join(", "))),
+        }
     }
 
     fn check_reached(&mut self, id: FunctionId, call: Span) {

@@ -84,22 +84,3 @@ impl<'a> Reporter<'a> {
         self.errors >= MOST_ERRORS
     }
 }
-
-/// Adds a note with the candidate nearest to a misspelled name, if one is near.
-pub(super) fn suggest<'a>(
-    error: Diagnostic,
-    name: &str,
-    candidates: impl Iterator<Item = &'a str>,
-) -> Diagnostic {
-    const LONGEST_NAME: usize = 64;
-    let (lower, most_edits) = (name.to_ascii_lowercase(), name.len().div_ceil(4).min(name.len() - 1));
-    let nearest = candidates
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= most_edits && name.len() <= LONGEST_NAME)
-        .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_ascii_lowercase()), candidate))
-        .filter(|&(edits, _)| edits <= most_edits)
-        .min_by_key(|&(edits, candidate)| (edits, strsim::osa_distance(name, candidate), candidate));
-    match nearest {
-        Some((_, candidate)) => error.with_note(format!("did you mean `{candidate}`?")),
-        None => error,
-    }
-}

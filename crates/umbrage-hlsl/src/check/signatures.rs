@@ -14,6 +14,32 @@ impl BuiltInSignature<'_> {
         self.parameters.iter().zip(arguments).all(|(&pattern, &ty)| fits(ty, pattern, t, rules)).then_some(t)
     }
 
+    /// The end of a message that lists it, which is empty if it has no `T`.
+    pub(super) fn describe_t(&self) -> String {
+        if !self.parameters.iter().any(|it| matches!(it, TypePattern::T | TypePattern::AtomicTarget)) {
+            return String::new();
+        }
+        let shape = match self.shapes {
+            Shapes::Any => "a scalar, vector or matrix".to_owned(),
+            Shapes::Vector => "a vector".to_owned(),
+            Shapes::Single | Shapes::Sized(1) => "a scalar".to_owned(),
+            Shapes::Sized(size) => format!("a {size}-component vector"),
+            Shapes::Matrix => "a matrix".to_owned(),
+            Shapes::Square => "a square matrix".to_owned(),
+        };
+        let scalars = match self.scalars {
+            Scalars::Any | Scalars::Numbers => "any numeric type",
+            Scalars::Floats | Scalars::FloatsAndDouble | Scalars::FullFloats => "a floating-point type",
+            Scalars::Integers | Scalars::Words | Scalars::BitPatterns => "int or uint",
+            Scalars::Longs => "int64_t or uint64_t",
+            Scalars::OneOf(all) => &all.iter().map(|scalar| scalar.name()).collect::<Vec<_>>().join(" or "),
+            Scalars::ShortBits => "a type of 16 bits",
+            Scalars::Only(scalar) | Scalars::Just(scalar) => scalar.name(),
+            Scalars::Bits => "float, int or uint",
+        };
+        format!(", where T is {shape} of {scalars}")
+    }
+
     fn choose_t(&self, arguments: &[TypeId]) -> Option<Numeric> {
         let mut t = None;
         for (&pattern, &argument) in self.parameters.iter().zip(arguments) {
@@ -163,27 +189,4 @@ impl TypePattern {
             Self::Object(_) => TypeId::ERROR,
         }
     }
-}
-
-/// The end of a message that lists a signature.
-pub(super) fn describe_t(signature: &BuiltInSignature<'_>) -> String {
-    let shape = match signature.shapes {
-        Shapes::Any => "a scalar, vector or matrix".to_owned(),
-        Shapes::Vector => "a vector".to_owned(),
-        Shapes::Single | Shapes::Sized(1) => "a scalar".to_owned(),
-        Shapes::Sized(size) => format!("a {size}-component vector"),
-        Shapes::Matrix => "a matrix".to_owned(),
-        Shapes::Square => "a square matrix".to_owned(),
-    };
-    let scalars = match signature.scalars {
-        Scalars::Any | Scalars::Numbers => "any numeric type",
-        Scalars::Floats | Scalars::FloatsAndDouble | Scalars::FullFloats => "a floating-point type",
-        Scalars::Integers | Scalars::Words | Scalars::BitPatterns => "int or uint",
-        Scalars::Longs => "int64_t or uint64_t",
-        Scalars::OneOf(all) => &all.iter().map(|scalar| scalar.name()).collect::<Vec<_>>().join(" or "),
-        Scalars::ShortBits => "a type of 16 bits",
-        Scalars::Only(scalar) | Scalars::Just(scalar) => scalar.name(),
-        Scalars::Bits => "float, int or uint",
-    };
-    format!(", where T is {shape} of {scalars}")
 }

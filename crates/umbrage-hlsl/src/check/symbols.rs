@@ -1,11 +1,10 @@
 //! What names stand for: declaring them, and the messages about those that are declared twice or not at all.
 
 use umbrage_base::{Diagnostic, Handle, Name, Rule, Span, codes};
-use umbrage_hlsl_ir::{ExprId, TypeId, VariableId};
+use umbrage_hlsl_ir::{ExprId, Intrinsic, TypeId, VariableId};
 
 use super::TypeChecker;
 use super::overloads::{Overload, OverloadSet};
-use super::reporter::suggest;
 use super::templates::TemplateId;
 use crate::ast::{self, Identifier};
 use crate::vocabulary::BuiltIn;
@@ -24,7 +23,7 @@ const FROM_GLSL: &[(&str, &str)] = &[
     ("mat4", "float4x4"),
 ];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum ScopeSymbol {
     Variable(VariableId),
     /// Its place in `constants`.
@@ -84,9 +83,16 @@ impl TypeChecker<'_> {
             let code = if wanted == SymbolKind::Type { codes::SYNTAX } else { codes::UNDECLARED };
             let error = Diagnostic::error(code, word.span, format!("there is no {noun} named `{text}`"));
             let error = match FROM_GLSL.iter().find(|row| row.0 == text && wanted != SymbolKind::Variable) {
-                Some((_, own)) => error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")),
+                Some((_, own)) => {
+                    error.with_note(format!("GLSL's `{text}` is `{own}` in HLSL")).with_fix(text, own)
+                }
+                None if let Some(model) =
+                    self.vocabulary.built_in(word.name).intrinsic.and_then(Intrinsic::since) =>
+                {
+                    error.with_note(format!("`{text}` needs shader model {}", model.name().replace('_', ".")))
+                }
                 None if !self.reporter.is_listening() => error,
-                None => suggest(error, text, self.names_of(wanted).map(|name| self.text(name))),
+                None => error.suggesting(text, self.names_of(wanted).map(|name| self.text(name))),
             };
             self.report(error);
         }
@@ -158,6 +164,7 @@ impl TypeChecker<'_> {
         if self.reporter.is_full() {
             return;
         }
+        self.note_declaration(word, symbol);
         if let Some(earlier) = self.scopes.declare(word.name, symbol) {
             let [old, new] = [earlier, symbol].map(|it| Some(self.type_of_symbol(it)?.ty));
             // As in C++, a typedef may be repeated, and a value may hide a struct or an enum.
@@ -180,7 +187,8 @@ impl TypeChecker<'_> {
 
     /// Declares the names of a statement or a declaration that has a syntax error.
     pub(super) fn declare_faulty(&mut self, id: ast::FaultyId) {
-        let ast::Faulty { declared, mentioned } = self.ast[id];
+        let ast::Faulty { declared, mentioned, span } = self.ast[id];
+        self.complete_within(span);
         for word in &self.ast[declared] {
             // `float S::f(...` only defines what was declared elsewhere.
             if self.scopes.split(word.name).is_none() {

@@ -170,6 +170,7 @@ impl TypeChecker<'_> {
             Variable::new(word.name, self.array(base.ty, declarator.dimensions), word.span, storage);
         variable.varying.modifiers = modifiers::lower(base.modifiers);
         let id = self.module.variables.push(variable);
+        self.note_declaration(word, ScopeSymbol::Variable(id));
         if let Some(earlier) = self.scopes.declare(word.name, ScopeSymbol::Variable(id)) {
             self.redeclared_local(word, earlier, site);
         }

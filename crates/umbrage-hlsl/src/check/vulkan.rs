@@ -5,7 +5,6 @@ use umbrage_hlsl_ir::{self as ir, ExprId, ObjectKind, Storage, TypeId, VulkanAtt
 use umbrage_interface::{FragmentTestMode, VulkanBuiltin, VulkanHints};
 
 use super::TypeChecker;
-use super::reporter::suggest;
 use crate::ast::{self, Attribute, Identifier};
 
 const PREFIX: &str = "vk::";
@@ -75,11 +74,9 @@ impl TypeChecker<'_> {
                 let message = format!("the attribute `{PREFIX}{name}` is unknown, and is ignored");
                 let modes = FragmentTestMode::ALL.iter().map(|mode| mode.name());
                 let known = USAGES.iter().map(|usage| usage.0).chain(modes);
-                self.report(suggest(
-                    Diagnostic::warning(codes::IGNORED_ATTRIBUTE, span, message),
-                    name,
-                    known,
-                ));
+                self.report(
+                    Diagnostic::warning(codes::IGNORED_ATTRIBUTE, span, message).suggesting(name, known),
+                );
             }
         }
     }

@@ -16,6 +16,12 @@ pub(super) enum SyntaxError {
 }
 
 impl SyntaxError {
+    /// Where it is, if it is a `(` that follows a declared name somewhere after this offset.
+    pub(super) fn parenthesis_after(&self, offset: u32) -> Option<u32> {
+        let Self::Unexpected(Terminal::OpenParen, span, expected) = self else { return None };
+        (span.start > offset && may_end(expected)).then_some(span.start)
+    }
+
     pub(super) fn explain(self, sources: &Sources<'_>, names: &Names) -> Diagnostic {
         let (span, message) = match self {
             Self::Reserved(word) => {
@@ -23,6 +29,13 @@ impl SyntaxError {
             }
             Self::Unnamed(span) => (span, "a parameter needs a type and a name".to_owned()),
             Self::Newer(span, construct) => (span, format!("{construct} needs shader model 6")),
+            Self::Unexpected(found, span, expected)
+                if !matches!(found, Terminal::Stray | Terminal::Reserved)
+                    && may_end(&expected)
+                    && let Some(error) = super::layout::missing_semicolon(sources, span) =>
+            {
+                return error;
+            }
             Self::Unexpected(Terminal::End, span, expected) => {
                 (span, format!("expected {}, found the end of the file", summarise(&expected)))
             }
@@ -32,6 +45,12 @@ impl SyntaxError {
         };
         Diagnostic::error(codes::SYNTAX, span, message)
     }
+}
+
+/// Whether a `;` would end what has been read, and would not be an empty statement.
+fn may_end(expected: &[String]) -> bool {
+    let has = |terminal: &str| expected.iter().any(|it| it.trim_matches('"') == terminal);
+    has(";") && !has("typedef") && !has("integer")
 }
 
 fn unexpected(span: Span, terminal: Terminal, expected: &[String], sources: &Sources<'_>) -> Diagnostic {

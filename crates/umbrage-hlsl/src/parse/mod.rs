@@ -4,6 +4,7 @@ mod builder;
 mod classes;
 mod errors;
 mod feed;
+mod layout;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -42,10 +43,19 @@ pub(crate) fn parse(preprocessor: &mut Preprocessor<'_, '_>, language: Language)
     if let Err(error) = outcome {
         words.report_parse_error(error);
     }
-    if preprocessor.is_aborted {
-        words.errors.clear();
+    let (sources, mut last) = (&preprocessor.sources, None);
+    if let Some((brace, count)) = words.unclosed {
+        // Where a `}` is missing, the next function is a mistake in a statement, and so is each one after it.
+        let noticed = words
+            .errors
+            .iter()
+            .take(count)
+            .enumerate()
+            .find_map(|(at, error)| Some((at, error.parenthesis_after(brace)?)));
+        words.errors.truncate(noticed.map_or(count, |it| it.0));
+        last = Some(layout::unclosed_brace(sources, brace, noticed.map(|it| it.1)));
     }
-    let errors =
-        words.errors.into_iter().map(|error| error.explain(&preprocessor.sources, &preprocessor.names));
-    ParsedSource { ast, paths: words.types.paths, syntax_errors: errors.collect() }
+    let errors = words.errors.into_iter().map(|error| error.explain(sources, &preprocessor.names));
+    let syntax_errors = errors.chain(last).filter(|_| !preprocessor.is_aborted).collect();
+    ParsedSource { ast, paths: words.types.paths, syntax_errors }
 }

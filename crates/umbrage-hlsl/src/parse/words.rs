@@ -35,6 +35,8 @@ pub(super) struct ParserContext {
     /// Where the statement or declaration starts that the parser has given up, until the feed has skipped its rest.
     pub(super) faulty_since: Option<u32>,
     pub(super) lost: LostNames,
+    /// The outermost `{` that was still open at the end, and how many errors there were by then.
+    pub(super) unclosed: Option<(u32, usize)>,
 }
 
 /// All that the grammar needs to know of a declared name.
@@ -82,6 +84,7 @@ impl ParserContext {
             errors: Vec::new(),
             faulty_since: None,
             lost: LostNames::default(),
+            unclosed: None,
         }
     }
 

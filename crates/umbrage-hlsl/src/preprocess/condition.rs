@@ -12,6 +12,7 @@ impl Preprocessor<'_, '_> {
     /// Reads the rest of the line as a condition. One with an error is false.
     pub(super) fn condition(&mut self) -> bool {
         let (line, end) = self.line_tokens();
+        line.clone().for_each(|at| self.note_macro(self.scratch[at]));
         self.in_condition = true;
         let expanded = self.expand_list(line.clone(), end.span);
         self.in_condition = false;

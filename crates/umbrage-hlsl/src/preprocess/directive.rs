@@ -155,7 +155,10 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn sole_name(&mut self) -> Option<Token> {
-        self.macro_name().inspect(|_| self.end_line())
+        self.macro_name().inspect(|&name| {
+            self.note_macro(name);
+            self.end_line()
+        })
     }
 
     fn define(&mut self) {
@@ -214,7 +217,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn skip_inactive(&mut self) {
-        let mut depth = 0_usize;
+        let (mut depth, start) = (0_usize, self.reader.cursor.offset());
         while self.reader.cursor.skip_to_directive(self.sources[self.reader.file].text.as_bytes()) {
             match self.directive_name() {
                 (Some(Directive::If | Directive::Ifdef | Directive::Ifndef), _) => depth += 1,
@@ -222,7 +225,7 @@ impl<'a> Preprocessor<'a, '_> {
                 (Some(directive @ (Directive::Elif | Directive::Else | Directive::Endif)), span)
                     if depth == 0 && self.branch(directive, span) =>
                 {
-                    return;
+                    return self.sources.inactive.push(Span { start, end: span.start });
                 }
                 _ => {}
             }
@@ -310,6 +313,7 @@ impl<'a> Preprocessor<'a, '_> {
                 ));
             }
         };
+        self.note_include(span, &source.name);
         let text = decode_text(source.bytes);
         if !self.was_read_once(&source.name, &text)
             && let Some(reader) = self.add_file(source.name, text, span)

@@ -25,6 +25,7 @@ impl Preprocessor<'_, '_> {
         if token.is_inert || self.is_aborted || self.is_recursive(id) {
             return false;
         }
+        self.note_macro(*token);
         match self.macro_form(id) {
             MacroForm::Object(body)
                 if self.is_standard

@@ -4,6 +4,7 @@
 mod condition;
 mod directive;
 mod expand;
+mod index;
 mod macros;
 mod pragma;
 mod predefined;
@@ -67,6 +68,8 @@ pub(crate) struct Preprocessor<'a, 'r> {
     /// `defined` is an operator.
     in_condition: bool,
     pub(crate) vulkan_templates: VulkanTemplates,
+    /// Only for an editor.
+    pub(crate) notes: Option<Box<index::PreprocessorNotes>>,
 }
 
 #[derive(Clone, Copy)]
@@ -123,6 +126,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             expanded_tokens: 0,
             in_condition: false,
             vulkan_templates: VulkanTemplates::Unwanted,
+            notes: None,
         };
 
         // The file of definitions comes first in the sources and in reading.

@@ -21,6 +21,7 @@ pub use self::edits::Edits;
 pub use self::parse::Syntax;
 pub use self::shared::parse_shift;
 use crate::container::SideOutput;
+use crate::effects::{effect_front_end, effect_options};
 use crate::files::{self, STANDARD_STREAM, SearchPath};
 use crate::{Compilation, Diagnostic, IncludeResolver, ListOptions, Model, Options, Source, Span, codes};
 
@@ -123,6 +124,17 @@ impl<'a> Arguments<'a> {
     pub fn with_options<T>(&self, job: impl FnOnce(&Options<'_>) -> T) -> T {
         let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
         job(&Options { defines: &defines, warnings: &self.warnings, ..self.options.clone() })
+    }
+
+    /// Runs a job with what the flags tell the front end, for tools that use that alone.
+    pub fn with_front_end<T>(&self, job: impl FnOnce(&umbrage_hlsl::Options<'_>) -> T) -> T {
+        let name = self.profile.unwrap_or_default();
+        self.with_options(|options| match umbrage_fx::Profile::from_name(name) {
+            Some(effect) => job(&effect_front_end(effect, &effect_options(effect, options))),
+            None => job(&Options { profile: name.parse().unwrap_or(options.profile), ..options.clone() }
+                .for_model()
+                .front_end()),
+        })
     }
 
     /// Preprocesses or compiles a source, or translates byte code. It neither applies the edits nor writes a file.

@@ -113,7 +113,11 @@ impl Syntax {
             let spelled = if action.value_names().is_empty() { spelled } else { spelled.replace("= ", "=") };
             format!("  {spelled:28} {help}\n")
         });
-        format!("Usage: umbrage {usage}\n\n{}", rows.collect::<String>())
+        let example = match self {
+            Self::Dxc => "dxc -spirv -T ps_6_0 -E main -Fo blur.spv blur.hlsl",
+            _ => "fxc /T ps_5_0 /E main /Fo blur.cso blur.hlsl",
+        };
+        format!("Usage: umbrage {usage}\n\n{}\nExamples:\n  umbrage {example}\n", rows.collect::<String>())
     }
 
     fn unknown_flag(self, word: &str) -> String {

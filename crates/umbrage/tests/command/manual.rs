@@ -11,12 +11,16 @@ const EFFECT: &str =
     "float4 ps() : COLOR { return 1; } technique Main { pass { PixelShader = compile ps_2_0 ps(); } }";
 
 /// The files that the examples name, and how each is made.
-fn examples(root: &Path) -> Folder {
+fn examples(name: &str, root: &Path) -> Folder {
     let mut sources = ["a.hlsl", "blur.hlsl", "shader.hlsl"].map(|name| (name, PIXEL)).to_vec();
     let example = "crates/umbrage-runner/examples/anti_alias.hlsl";
     let text = fs::read_to_string(root.join(example)).unwrap();
+    let sunset = "crates/umbrage/examples/sunset.hlsl";
+    let manifest = "[[shader]]\nfile = 'blur.hlsl'\nprofile = 'ps_5_0'";
+    let sunset_text = fs::read_to_string(root.join(sunset)).unwrap();
+    sources.extend([("shaders.toml", manifest), (sunset, &sunset_text)]);
     sources.extend([("basic.fx", EFFECT), ("rays.hlsl", RAYS), (example, &text)]);
-    let folder = Folder::with("manual", &sources);
+    let folder = Folder::with(name, &sources);
     for (profile, name) in
         [("ps_2_0", "a.cso"), ("ps_5_0", "blur.dxbc"), ("ps_5_0", "shader.dxbc"), ("ps_5_0", "old.dxbc")]
     {
@@ -35,7 +39,8 @@ fn each_example_succeeds() {
     for page in
         pages.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root.join("README.md")])
     {
-        let (folder, text) = (examples(&root), fs::read_to_string(&page).unwrap().replace("\\\n", ""));
+        let (folder, text) =
+            (examples("manual", &root), fs::read_to_string(&page).unwrap().replace("\\\n", ""));
         let commands = text.lines().filter_map(|line| {
             line.strip_prefix("    umbrage ").or_else(|| line.strip_prefix("    cargo run -p umbrage -- "))
         });
@@ -47,4 +52,22 @@ fn each_example_succeeds() {
         }
     }
     assert!(count > 15, "only {count} examples were found");
+}
+
+#[test]
+fn each_command_s_help_has_examples_that_succeed() {
+    let folder = examples("help", &Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    let overview = folder.run("--help").unwrap();
+    let commands = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    for command in commands.filter(|&word| word.starts_with(char::is_alphabetic) && word != "help") {
+        let help = folder
+            .run(&format!("{command} {}", if command.ends_with("xc") { "-help" } else { "--help" }))
+            .unwrap();
+        let (_, lines) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{command} has no example"));
+        for example in
+            lines.lines().filter_map(|line| line.strip_prefix("  umbrage ")).filter(|&it| it != "lsp")
+        {
+            folder.run(example).unwrap_or_else(|error| panic!("{example}: {error}"));
+        }
+    }
 }

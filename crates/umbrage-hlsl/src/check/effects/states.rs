@@ -7,7 +7,6 @@ use umbrage_hlsl_ir::{ExprId, Literal, Scalar, TypeId};
 
 use crate::ast::{self, Identifier};
 use crate::check::TypeChecker;
-use crate::check::reporter::suggest;
 use crate::literal;
 
 /// The functions of a pass, and the state that each argument sets.
@@ -152,7 +151,7 @@ impl TypeChecker<'_> {
                 target.span,
                 format!("{profile} has no state `{name}`"),
             );
-            suggest(error, name, State::all(profile).iter().map(|state| state.name))
+            error.suggesting(name, State::all(profile).iter().map(|state| state.name))
         };
         self.report(diagnostic);
     }
@@ -215,7 +214,7 @@ impl TypeChecker<'_> {
                         word.span,
                         format!("a pass has no function `{name}`"),
                     );
-                    return self.report(suggest(error, name, CALLS.iter().map(|row| row.0)));
+                    return self.report(error.suggesting(name, CALLS.iter().map(|row| row.0)));
                 }
             };
         if targets.len() != arguments.len() {
@@ -283,7 +282,7 @@ impl TypeChecker<'_> {
                     format!("`{name}` is not declared, and is no value of the state `{}`", state.name);
                 let error = Diagnostic::error(codes::UNDECLARED, word.span, message);
                 let declared = self.scopes.visible().map(|(name, _)| self.text(name));
-                self.report(suggest(error, name, state.values().map(|value| value.1).chain(declared)));
+                self.report(error.suggesting(name, state.values().map(|value| value.1).chain(declared)));
                 self.poison(word.span)
             }
         }

@@ -325,7 +325,7 @@ impl<'w> AstBuilder<'w> {
             return Item::Function(id);
         }
         let declared = self.single(self.ast[id].word);
-        Item::Faulty(self.ast.faulty.push(Faulty { declared, mentioned: List::EMPTY }))
+        Item::Faulty(self.ast.faulty.push(Faulty { declared, mentioned: List::EMPTY, span: Span::NONE }))
     }
 
     pub(crate) fn technique(
@@ -413,13 +413,16 @@ impl<'w> AstBuilder<'w> {
             }
             let names = self.ast.declarators.finished[declaration.declarators].iter().map(|it| it.word);
             let declared = self.ast.words.finished.add(names);
-            self.ast.items.open[position] =
-                Item::Faulty(self.ast.faulty.push(Faulty { declared, mentioned: List::EMPTY }));
+            self.ast.items.open[position] = Item::Faulty(self.ast.faulty.push(Faulty {
+                declared,
+                mentioned: List::EMPTY,
+                span: Span::NONE,
+            }));
         }
     }
 
     /// The node for the text that the feed has just skipped.
-    pub(crate) fn faulty(&mut self) -> FaultyId {
+    pub(crate) fn faulty(&mut self, span: Span) -> FaultyId {
         let LostNames { declared, mentioned } = std::mem::take(&mut self.words.borrow_mut().lost);
         // The only built-in types among them are those that a variable seems to hide.
         for &word in &mentioned {
@@ -428,7 +431,7 @@ impl<'w> AstBuilder<'w> {
             }
         }
         let [declared, mentioned] = [declared, mentioned].map(|words| self.ast.words.finished.add(words));
-        self.ast.faulty.push(Faulty { declared, mentioned })
+        self.ast.faulty.push(Faulty { declared, mentioned, span })
     }
 }
 

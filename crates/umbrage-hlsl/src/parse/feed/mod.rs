@@ -52,6 +52,9 @@ impl Iterator for Feed<'_, '_, '_> {
             }
             (None, (_, previous)) => {
                 let mut token = self.read();
+                if token.kind == TokenKind::End {
+                    self.close_brace(&mut token, words);
+                }
                 let terminal = self.terminal(&mut token, words);
                 (
                     terminal,
@@ -152,6 +155,14 @@ impl<'s, 'a, 'r> Feed<'s, 'a, 'r> {
                 }
                 terminal
             }
+        }
+    }
+
+    /// Closes a brace that is open at the end, so that the checker still sees a function that is half written.
+    fn close_brace(&mut self, end: &mut Token, words: &mut ParserContext) {
+        if let Some(&(_, outermost)) = self.brackets.iter().find(|open| open.0 == Terminal::OpenBrace) {
+            words.unclosed.get_or_insert((outermost, words.errors.len()));
+            *end = Token::marker(TokenKind::CloseBrace, Span::at(self.previous.1.span.end));
         }
     }
 

@@ -18,7 +18,7 @@ use crate::source_flags::{SourceFlags, one_of};
 use crate::{CommandResult, Failure, fxc};
 use umbrage::files::STANDARD_STREAM;
 
-/// Compiles HLSL to Direct3D byte code and SPIR-V.
+/// Compiles HLSL for Direct3D, Vulkan, WebGPU, Metal and OpenGL.
 #[derive(Parser)]
 #[command(name = "umbrage", version)]
 struct CommandLine {
@@ -29,10 +29,13 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum UmbrageCommand {
     /// Compile one entry point or an effect, or translate byte code
+    #[command(after_help = examples(&["compile blur.hlsl -T ps_6_0 -o blur.spv", "compile blur.hlsl -T ps_5_0 -E main -DRADIUS=4 -o blur.dxbc"]))]
     Compile(Box<Compile>),
     /// Compile all the shaders of a manifest that have changed
+    #[command(after_help = examples(&["build", "build shaders.toml --jobs 2"]))]
     Build(Build),
     /// List byte code, an effect or a root signature
+    #[command(after_help = examples(&["dis blur.dxbc", "dis blur.dxbc --exact -o blur.asm"]))]
     Dis {
         /// The byte code, or - for standard input
         file: PathBuf,
@@ -44,6 +47,7 @@ enum UmbrageCommand {
         exact: bool,
     },
     /// Assemble a listing to byte code
+    #[command(after_help = examples(&["asm blur.asm -o blur.dxbc"]))]
     Asm {
         /// The listing, or - for standard input
         file: PathBuf,
@@ -52,13 +56,24 @@ enum UmbrageCommand {
         output: PathBuf,
     },
     /// Print a shader's interface, or an effect's parameters and techniques, as JSON
+    #[command(after_help = examples(&["reflect blur.dxbc", "reflect blur.hlsl -T ps_6_0 --target spirv"]))]
     Reflect(Box<Reflect>),
     /// Write the shaders of each pass of an effect, as byte code or SPIR-V
+    #[command(after_help = examples(&["extract basic.fx -T fx_2_0 -o passes"]))]
     Extract(Box<Extract>),
     /// Run a shader on the CPU, and print its outputs
+    #[command(after_help = examples(&["run blur.hlsl -T ps_6_0 --set tint=1,0,0,1", "run blur.hlsl -T ps_6_0 --size 64x48 -o blur.png"]))]
     Run(Box<RunCommand>),
     /// Run two shaders on the same inputs, and report the first output that differs
+    #[command(after_help = examples(&["diff old.dxbc blur.hlsl"]))]
     Diff(Box<Diff>),
+    /// Serve an editor, by the language server protocol on standard input and output
+    #[command(after_help = examples(&["lsp"]))]
+    Lsp {
+        /// Has no effect; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Compile with the flags of fxc.exe; `umbrage fxc /?` lists them
     Fxc,
     /// Compile with the flags of dxc; `umbrage dxc -help` lists them
@@ -68,7 +83,12 @@ enum UmbrageCommand {
     /// List and change a container's chunks, with the options of vkd3d-dxbc
     Vkd3dDxbc,
     /// Print a script that completes these commands in a shell
+    #[command(after_help = examples(&["completions bash"]))]
     Completions { shell: clap_complete::Shell },
+}
+
+pub(crate) fn examples(lines: &[&str]) -> String {
+    lines.iter().fold("Examples:".to_owned(), |text, line| text + "\n  umbrage " + line)
 }
 
 #[derive(Args)]
@@ -162,6 +182,7 @@ pub(crate) fn run(arguments: &[OsString]) -> CommandResult {
         }
         UmbrageCommand::Reflect(reflect) => reflect.run(),
         UmbrageCommand::Extract(extract) => extract.run(),
+        UmbrageCommand::Lsp { .. } => crate::lsp::run(),
         UmbrageCommand::Run(run) => run.run(),
         UmbrageCommand::Diff(diff) => diff.run(),
         UmbrageCommand::Completions { shell } => {

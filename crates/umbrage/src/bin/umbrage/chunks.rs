@@ -13,6 +13,7 @@ use crate::CommandResult;
 /// Lists, extracts and replaces the chunks of a container. Options act in their order.
 #[derive(Parser)]
 #[command(name = "vkd3d-dxbc", version, args_override_self = true)]
+#[command(after_help = crate::arguments::examples(&["vkd3d-dxbc --list blur.dxbc"]))]
 struct ChunkArguments {
     /// The container, or - for standard input
     #[arg(default_value = STANDARD_STREAM)]

@@ -78,7 +78,7 @@ fn split_words(text: &str) -> Vec<String> {
 }
 
 /// Flags of either compiler that say how to compile, and name no file to read or write.
-pub(crate) fn parse_compiling_flags(words: &[String]) -> CommandResult<Arguments<'_>> {
+pub(crate) fn parse_compiling_flags(words: &[String]) -> Result<Arguments<'_>, String> {
     let arguments = Arguments::parse(Syntax::Both, words.iter().map(String::as_str))?;
     let others = [arguments.input, arguments.message_file, arguments.dependency_file].into_iter().flatten();
     let names_files = arguments.products().chain(others).chain(arguments.edits.inputs()).next().is_some();

@@ -4,10 +4,14 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use umbrage::interface::{Dimension, ResourceKind};
 use umbrage::{Model, Options, Profile, Source, Stage};
 use umbrage_diff::{HostRegister, ObservedWord, Settings, Stimulus, Verdict};
 use umbrage_vsir::Program;
+use umbrage_vsir::interpreter::{Binding, Slot};
 
+use crate::png_file::{LONGEST_SIDE, Picture};
+use crate::render::{self, Render};
 use crate::request::CompileRequest;
 use crate::source_flags::SourceFlags;
 use crate::{CommandResult, Failure};
@@ -45,6 +49,12 @@ fn host_constant(text: &str) -> Result<HostRegister, &'static str> {
     parse().ok_or("expected a register and four numbers, as in c0=0,1,2,0.5")
 }
 
+fn picture_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=LONGEST_SIDE).contains(side));
+    let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| format!("expected two numbers from 1 to {LONGEST_SIDE}, as in 640x480"))
+}
+
 /// A shader, or those of a library, ready to run.
 struct Loaded {
     programs: Vec<Program>,
@@ -62,6 +72,18 @@ pub(crate) struct RunCommand {
     /// Take the inputs that `diff` gives FILE when this is the second shader
     #[arg(long, value_name = "OTHER")]
     against: Option<PathBuf>,
+    /// Give a texture the pixels of a PNG file
+    #[arg(long, value_name = "NAME=FILE")]
+    texture: Vec<String>,
+    /// Run a pixel or compute shader over a whole picture, and write that as PNG
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["against", "verbose"])]
+    output: Option<PathBuf>,
+    /// The picture's size, if not that of the first texture, or 256x256
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = picture_size, requires = "output")]
+    size: Option<[u32; 2]>,
+    /// Print the inputs and the number of instructions too
+    #[arg(short, long)]
+    verbose: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -181,14 +203,84 @@ impl RunCommand {
     fn run_one(&self, programs: &[&Program], settings: &Settings) -> CommandResult {
         let (program, mut stimulus) =
             (programs[0], Stimulus::of_comparison(programs, self.common.seed.into(), settings));
+        if self.output.is_some() {
+            render::clear(&mut stimulus, &program.interface);
+        }
         self.set.iter().try_for_each(|setting| set(&mut stimulus, program, setting))?;
+        let sizes = self
+            .texture
+            .iter()
+            .map(|texture| self.bind_texture(&mut stimulus, program, texture))
+            .collect::<CommandResult<Vec<_>>>()?;
+        if let Some(output) = &self.output {
+            self.common.source.request().protect(&self.file, [&**output])?;
+            let is_set = |name: String| {
+                self.set
+                    .iter()
+                    .filter_map(|it| it.split_once('='))
+                    .any(|(given, _)| is_semantic(&name, given))
+            };
+            let inputs = program
+                .interface
+                .inputs
+                .iter()
+                .zip(stimulus.invocations.iter().flat_map(|it| &it.inputs).flatten());
+            let fixed_inputs = inputs
+                .map(|(it, &words)| is_set(format!("{}{}", it.semantic, it.index)).then_some(words))
+                .collect();
+            let size = self.size.or(sizes.first().copied()).unwrap_or([256; 2]);
+            return Render {
+                program,
+                bindings: stimulus.bindings,
+                fixed_inputs,
+                size,
+                step_limit: self.common.step_limit,
+            }
+            .picture()?
+            .write(output);
+        }
         let observation = umbrage_diff::observe(program, &stimulus, self.common.step_limit, None);
         let observation = observation.map_err(|limit| limit.to_string())?;
-        let mut text = format!("inputs:\n{}outputs:\n", inputs(&mut stimulus, program, None));
-        text.extend(observation.to_string().lines().map(|line| format!("  {line}\n")));
+        let mut text = observation.to_string();
+        if self.verbose {
+            let outputs = String::from_iter(text.lines().map(|line| format!("  {line}\n")));
+            text = format!(
+                "inputs:\n{}outputs:\n{outputs}{} instructions executed\n",
+                inputs(&mut stimulus, program, None),
+                observation.steps
+            );
+        }
         text.extend(observation.undefined.map(|what| format!("the result is undefined, for {what}\n")));
-        print(&format!("{text}{} instructions executed\n", observation.steps))
+        print(&text)
     }
+
+    /// Gives the picture's size.
+    fn bind_texture(
+        &self,
+        stimulus: &mut Stimulus,
+        program: &Program,
+        setting: &str,
+    ) -> CommandResult<[u32; 2]> {
+        let (name, file) =
+            setting.split_once('=').ok_or_else(|| format!("`--texture {setting}` needs `=` and a file"))?;
+        let mut textures = program.interface.resources.iter().filter(|it| it.dimension == Dimension::D2);
+        let texture = textures
+            .find(|it| it.name == name)
+            .ok_or_else(|| format!("the shader uses no 2D texture named `{name}`"))?;
+        self.common.source.request().protect(Path::new(file), self.output.as_deref())?;
+        let picture = Picture::read(Path::new(file))?;
+        let image = picture.to_image(render::has_integers(texture), texture.kind == ResourceKind::Texture);
+        stimulus.bindings.insert(Slot::of(texture, 0), Binding::Image(image));
+        Ok(picture.size)
+    }
+}
+
+/// Whether a user's spelling names a semantic with its index.
+fn is_semantic(semantic: &str, given: &str) -> bool {
+    [Some(semantic), semantic.strip_suffix('0')]
+        .into_iter()
+        .flatten()
+        .any(|name| name.eq_ignore_ascii_case(given))
 }
 
 impl Diff {
@@ -272,8 +364,7 @@ fn set(stimulus: &mut Stimulus, program: &Program, setting: &str) -> CommandResu
         setting.split_once('=').ok_or_else(|| format!("`--set {setting}` needs `=` and values"))?;
     let mut outcome = Err(format!("the shader reads no uniform or input named `{name}`"));
     umbrage_diff::values(stimulus, &program.interface, |value| {
-        let is_semantic = |given: &str| value.invocation.is_some() && value.name.eq_ignore_ascii_case(given);
-        if value.name != name && !is_semantic(name) && !is_semantic(&format!("{name}0")) {
+        if value.name != name && !(value.invocation.is_some() && is_semantic(&value.name, name)) {
             return;
         }
         let (given, count) = (list.split(',').map(str::trim), value.words.len());

@@ -15,6 +15,7 @@ use crate::request::CompileRequest;
 /// Compiles HLSL, and translates or lists byte code, with the options of vkd3d-compiler.
 #[derive(Parser)]
 #[command(name = "vkd3d-compiler", version, args_override_self = true)]
+#[command(after_help = crate::arguments::examples(&["vkd3d-compiler -x dxbc-tpf -o blur.spv blur.dxbc"]))]
 struct Vkd3dArguments {
     /// The source or the byte code, or - for standard input
     #[arg(default_value = STANDARD_STREAM)]

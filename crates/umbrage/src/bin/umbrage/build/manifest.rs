@@ -7,22 +7,20 @@ use serde::Deserialize;
 use umbrage::files;
 use umbrage::interface::Conventions;
 
-use crate::CommandResult;
-
 const MOST_JOBS: usize = 1 << 20;
 
 /// One output, and the flags of FXC or DXC that make it.
-pub(super) struct BuildJob {
-    pub(super) file: PathBuf,
-    pub(super) output: PathBuf,
-    pub(super) flags: Vec<String>,
+pub(crate) struct BuildJob {
+    pub(crate) file: PathBuf,
+    pub(crate) output: PathBuf,
+    pub(crate) flags: Vec<String>,
 }
 
-pub(super) struct BuildPlan {
-    pub(super) folder: PathBuf,
-    pub(super) jobs: Vec<BuildJob>,
+pub(crate) struct BuildPlan {
+    pub(crate) folder: PathBuf,
+    pub(crate) jobs: Vec<BuildJob>,
     /// Each glob, and the files that it has matched.
-    pub(super) patterns: Vec<(String, Vec<PathBuf>)>,
+    pub(crate) patterns: Vec<(String, Vec<PathBuf>)>,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +82,7 @@ impl ManifestValue {
     }
 }
 
-pub(super) fn plan(path: &Path, bytes: &[u8]) -> CommandResult<BuildPlan> {
+pub(crate) fn plan(path: &Path, bytes: &[u8]) -> Result<BuildPlan, String> {
     let text = umbrage::decode_text(bytes.into());
     let manifest: Manifest = toml::from_str(&text).map_err(|error| format!("{}: {error}", path.display()))?;
     let mut plan = BuildPlan {
@@ -102,7 +100,7 @@ pub(super) fn plan(path: &Path, bytes: &[u8]) -> CommandResult<BuildPlan> {
 }
 
 /// In the order of their names. Letter case is ignored on every system, and hidden files are left out.
-pub(super) fn matching_files(pattern: &str) -> Result<Vec<PathBuf>, String> {
+pub(crate) fn matching_files(pattern: &str) -> Result<Vec<PathBuf>, String> {
     let options = glob::MatchOptions {
         case_sensitive: false,
         require_literal_separator: true,

@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use umbrage::files;
 
 use self::job::CompiledJob;
+pub(crate) use self::manifest::plan;
 use self::manifest::{BuildJob, BuildPlan};
 use self::outputs::BuildInputs;
 use self::paths::{FileKey, OutputFolder};
@@ -57,15 +58,12 @@ impl Build {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from));
         threads.use_current_thread().build_global().map_err(|error| error.to_string())?;
         let mut bytes = files::read(&self.manifest)?;
-        // With paths that are relative to the manifest, the outputs are the same wherever it lies.
-        let folder = Path::new(".").join(self.manifest.parent().unwrap_or(Path::new("")));
-        std::env::set_current_dir(&folder)
-            .map_err(|error| format!("cannot enter `{}`: {error}", folder.display()))?;
+        enter_folder_of(&self.manifest)?;
         let manifest = Path::new(self.manifest.file_name().unwrap_or_default());
         loop {
             let mut record = BuildRecord::default();
             let mut patterns = None;
-            let outcome = manifest::plan(&self.manifest, &bytes).and_then(|mut plan| {
+            let outcome = plan(&self.manifest, &bytes).map_err(Failure::from).and_then(|mut plan| {
                 patterns = Some(std::mem::take(&mut plan.patterns));
                 self.build(manifest, &plan, &mut record)
             });
@@ -77,7 +75,7 @@ impl Build {
                 Some(all) => {
                     all.iter().any(|(glob, files)| manifest::matching_files(glob).as_ref() != Ok(files))
                 }
-                None => manifest::plan(manifest, &bytes).is_ok(),
+                None => plan(manifest, &bytes).is_ok(),
             };
             bytes = wait_for_change(manifest, &bytes, record, finds_other_files);
         }
@@ -181,6 +179,14 @@ impl Build {
         }
         _ = std::io::stderr().write_all(text.as_bytes());
     }
+}
+
+/// With paths that are relative to the manifest, the outputs are the same wherever it lies.
+pub(crate) fn enter_folder_of(manifest: &Path) -> Result<PathBuf, String> {
+    let folder = Path::new(".").join(manifest.parent().unwrap_or(Path::new("")));
+    std::env::set_current_dir(&folder)
+        .map_err(|error| format!("cannot enter `{}`: {error}", folder.display()))?;
+    Ok(folder)
 }
 
 /// Drops the jobs that the plan no longer has. Gives their outputs, if this manifest wrote them and nothing has changed
