@@ -37,8 +37,13 @@ impl Project<'_> {
     /// Chooses a document's jobs: its own in the manifest, or those of a file that includes it, or else a guess. If the
     /// manifest cannot be read, it guesses and gives the reason.
     pub(crate) fn assign(&mut self, path: &Path) -> Result<(), String> {
-        let (manifest, mut outcome) =
-            (path.ancestors().map(|folder| folder.join(MANIFEST)).find(|it| it.is_file()), Ok(()));
+        let (manifest, mut outcome) = (
+            path.ancestors()
+                .chain(self.root.as_deref())
+                .map(|folder| folder.join(MANIFEST))
+                .find(|it| it.is_file()),
+            Ok(()),
+        );
         if let Some(manifest) = manifest.as_ref().filter(|&it| !self.manifests.contains_key(it)) {
             let files = self.manifests.entry(manifest.clone()).or_default();
             let add = |job: Job| files.entry(canonical(&job.file)).or_default().push(job);

@@ -180,7 +180,6 @@ impl Server<'_> {
                 Vec::from_iter((!is_open).then(|| path.clone()))
             }
             (DidSaveTextDocument::METHOD, _) => {
-                self.project.manifests.clear();
                 self.project.jobs.keys().filter(|&open| *open == path || !is_open).cloned().collect()
             }
             (DidCloseTextDocument::METHOD, _) => {
@@ -190,6 +189,8 @@ impl Server<'_> {
             }
             _ => return Ok(()),
         };
+        // The manifest may have changed since it was read.
+        self.project.manifests.retain(|_, _| to_assign.is_empty());
         for path in &to_assign {
             if let Err(message) = contained(|| self.project.assign(path)).flatten() {
                 self.send::<ShowMessage>(ShowMessageParams { typ: MessageType::ERROR, message })?;

@@ -2,6 +2,7 @@
 
 mod chart;
 mod clients;
+mod editor;
 mod growth;
 mod interfaces;
 
@@ -38,13 +39,26 @@ enum Subject {
     },
     /// Times generated shaders that grow tenfold in one way, and fails if a cost grows more than 13-fold
     Growth,
+    /// Times the language server from an edit to its diagnostics, on each file of a list, and fails past 50 ms
+    Editor {
+        list: PathBuf,
+        /// Also type so many of the files line by line, and fail on a panic
+        #[arg(long = "type", value_name = "FILES", default_value_t = 0)]
+        typed: usize,
+    },
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
-    let clients = clients::Clients::build(arguments)?;
+    let clients = || clients::Clients::build(arguments);
     match &arguments.subject {
-        Subject::Jobs { list, chart } => interfaces::run(&clients, list, chart.as_deref()).map(|()| true),
-        Subject::Growth => growth::run(&clients),
+        Subject::Jobs { list, chart } => interfaces::run(&clients()?, list, chart.as_deref()).map(|()| true),
+        Subject::Growth => growth::run(&clients()?),
+        Subject::Editor { list, typed } => {
+            let build = crate::dist::Build::new(arguments.debug)?;
+            build.cargo(&["build", "--package", "umbrage"])?;
+            std::fs::create_dir_all(build.folder.join("bench"))?;
+            editor::run(&build.folder.join("umbrage"), &build.folder.join("bench"), list, *typed, arguments)
+        }
     }
 }
 
