@@ -15,6 +15,9 @@ pub(crate) struct Arguments {
     /// Use the debug profile
     #[arg(long)]
     debug: bool,
+    /// Leave out profile-guided optimisation, which takes a second build
+    #[arg(long)]
+    untrained: bool,
     /// Then build and run a C program against each library
     #[arg(long)]
     check: bool,
@@ -83,7 +86,12 @@ const OTHER_FILES: [(&str, &str); 5] = [
 
 pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     let prefix = std::path::absolute(&arguments.prefix)?;
-    Build::new(arguments.debug)?.install(&prefix, arguments.check)?;
+    let mut build = Build::new(arguments.debug)?;
+    if !arguments.debug && !arguments.untrained {
+        build = build.for_training()?;
+        build = build.with_flag("profile-use", &crate::training::train(&build)?);
+    }
+    build.install(&prefix, arguments.check)?;
     println!("{}", archive(&prefix)?.display());
     Ok(true)
 }
@@ -105,11 +113,15 @@ fn archive(prefix: &Path) -> Result<PathBuf> {
 }
 
 /// One of Cargo's profiles.
+#[derive(Clone)]
 pub(crate) struct Build {
     pub root: &'static Path,
     profile: &'static str,
     /// Where Cargo puts what it builds.
     pub folder: PathBuf,
+    /// One more option of rustc's code generator.
+    flag: Option<String>,
+    target: Option<String>,
 }
 
 impl Build {
@@ -117,13 +129,24 @@ impl Build {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().ok_or("xtask is in no workspace")?;
         let (profile, folder) = if is_debug { ("dev", "debug") } else { ("release", "release") };
         let target = std::env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from);
-        Ok(Self { root, profile, folder: target.join(folder) })
+        Ok(Self { root, profile, folder: target.join(folder), flag: None, target: None })
+    }
+
+    /// With a target named, a flag does not reach build scripts, and the programs replace no others.
+    fn for_training(self) -> Result<Self> {
+        let host = rustc_prints("host-tuple")?;
+        Ok(Self { folder: self.folder.with_file_name(&host).join(self.profile), target: Some(host), ..self })
+    }
+
+    pub(crate) fn with_flag(&self, name: &str, path: &Path) -> Self {
+        Self { flag: Some(format!("-C{name}={}", path.display())), ..self.clone() }
     }
 
     pub(crate) fn cargo(&self, words: &[&str]) -> Result<()> {
-        execute(
-            Command::new(env!("CARGO")).current_dir(self.root).args(words).args(["--profile", self.profile]),
-        )
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(self.root).args(words).args(["--profile", self.profile]);
+        cargo.args(self.target.iter().flat_map(|target| ["--target", target]));
+        execute(cargo.envs(self.flag.iter().map(|flag| ("CARGO_ENCODED_RUSTFLAGS", flag))))
     }
 
     pub(crate) fn install(&self, prefix: &Path, checks: bool) -> Result<()> {
@@ -141,7 +164,16 @@ impl Build {
         }
         for library in &LIBRARIES {
             let kind = if cfg!(target_os = "linux") { "staticlib" } else { "cdylib" };
-            self.cargo(&["rustc", "--package", library.package, "--crate-type", kind])?;
+            // With the command's features, the stages are the very crates that were trained.
+            self.cargo(&[
+                "rustc",
+                "--package",
+                library.package,
+                "--features",
+                "umbrage/cli",
+                "--crate-type",
+                kind,
+            ])?;
             let sources = self.root.join("crates").join(library.package);
             library.install(&sources, &self.folder, prefix)?;
             if checks {
@@ -203,6 +235,10 @@ impl Library {
         execute(compiler.arg(&program))?;
         execute(Command::new(program).env("LD_LIBRARY_PATH", lib))
     }
+}
+
+pub(crate) fn rustc_prints(what: &str) -> Result<String> {
+    Ok(String::from_utf8(Command::new("rustc").args(["--print", what]).output()?.stdout)?.trim().to_owned())
 }
 
 pub(crate) fn execute(command: &mut Command) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Lists of jobs. A line has a name, a file, an entry point, a profile and FXC's or DXC's options, between tabs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use umbrage::files::FileIncludes;
@@ -37,6 +37,15 @@ impl<'a> Job<'a> {
 
     pub(crate) fn is_for_dxc(&self) -> bool {
         self.profile.parse().is_ok_and(|profile: Profile| profile.model >= Model::V6_0)
+    }
+
+    /// Its options, with include folders that hold from anywhere, given the list's folder.
+    pub(crate) fn options_from(&self, folder: &Path) -> Vec<String> {
+        let absolute = |option: &str| match option.strip_prefix("-I") {
+            Some(path) => format!("-I{}", folder.join(path).display()),
+            None => option.to_owned(),
+        };
+        self.options.split_whitespace().map(absolute).collect()
     }
 
     /// The arguments of `umbrage`, less the input and the output.

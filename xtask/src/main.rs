@@ -12,6 +12,7 @@ mod jobs;
 mod peers;
 mod pictures;
 mod sweep;
+mod training;
 mod validate;
 
 use std::process::ExitCode;

@@ -39,9 +39,11 @@ mod vocabulary;
 
 pub use include::{Include, IncludeResolver, NoIncludes, Source, decode_text};
 pub use index::{CURSOR, SourceIndex, Symbol, SymbolClass};
+pub use lexer::TokenCache;
 pub use options::Options;
 pub use pipeline::{
-    Analysis, Preprocessed, Program, analyse, expansion, index, macro_string, preprocess, preprocess_assembly,
+    Analysis, Preprocessed, Program, analyse, analyse_shared, expansion, index, macro_string, preprocess,
+    preprocess_assembly,
 };
 pub use preprocess::WarningPragmas;
 pub use umbrage_base as base;

@@ -1,6 +1,6 @@
 //! What a caller tells the front end.
 
-use umbrage_base::{Language, Model, Profile, Rule};
+use umbrage_base::{Language, Model, Names, Profile, Rule, Stage};
 use umbrage_hlsl_ir::effect::EffectProfile;
 
 /// How a source is to be read. The default is FXC's HLSL, with no profile and no entry point.
@@ -40,6 +40,35 @@ impl Options<'_> {
     /// Whether a profile is being compiled for whose model this holds.
     pub(crate) fn model_is(&self, test: impl FnOnce(Model) -> bool) -> bool {
         self.profile.is_some_and(|profile| test(profile.model))
+    }
+
+    /// Whether a reading of a source under these options also serves for others. `names` are those that it has met.
+    pub(crate) fn serves(&self, other: &Self, names: &Names, uses_stage: bool) -> bool {
+        let fixed = |it: &Self| {
+            let language = it.language.with(Rule::IgnoredVulkan);
+            (
+                it.defines,
+                it.warnings,
+                it.row_major,
+                it.root_signature_macro,
+                it.payload_qualifiers,
+                it.effect,
+                language,
+            )
+        };
+        let Some((own, wanted)) = self.profile.zip(other.profile) else { return false };
+        let has_stage =
+            own.stage == wanted.stage || !uses_stage && own.stage.max(wanted.stage) < Stage::Library;
+        let is_unnamed = |name| names.get(name).is_none();
+        let has_macros = self.target_macros == other.target_macros
+            || self.target_macros.iter().chain(other.target_macros).all(|it| is_unnamed(it.0));
+        let has_attributes = self.language == other.language || is_unnamed("vk");
+        fixed(self) == fixed(other)
+            && own.model == wanted.model
+            && own.stage != Stage::Library
+            && has_stage
+            && has_macros
+            && has_attributes
     }
 
     /// Whether what only Direct3D 9 has is an error.

@@ -7,7 +7,9 @@ use umbrage_interface::{RootSignature, Subobject, SubobjectContents};
 
 use crate::parse::ParsedSource;
 use crate::preprocess::Preprocessor;
-use crate::{IncludeResolver, Options, Source, SourceIndex, SymbolClass, WarningPragmas, check, parse};
+use crate::{
+    IncludeResolver, Options, Source, SourceIndex, SymbolClass, TokenCache, WarningPragmas, check, parse,
+};
 
 /// A source that has passed every check.
 #[derive(Clone, Debug)]
@@ -22,9 +24,9 @@ pub struct Program {
 
 /// What [`analyse`] gives.
 #[derive(Clone, Debug)]
-pub struct Analysis<'a> {
+pub struct Analysis<'a, P = Program> {
     /// `None` if any diagnostic is an error.
-    pub program: Option<Program>,
+    pub program: Option<P>,
     /// Errors, warnings and notes. [`Sources::render`] turns them into text.
     pub diagnostics: Vec<Diagnostic>,
     /// The text that spans point into, those of later stages too.
@@ -41,46 +43,93 @@ pub fn analyse<'a>(
     options: &Options<'_>,
     resolver: &mut dyn IncludeResolver<'a>,
 ) -> Analysis<'a> {
-    let mut preprocessor = Preprocessor::new(source, options, resolver);
+    let mut only = None;
+    analyse_shared(source, &[*options], resolver, None, |_, analysis| only = Some(analysis));
+    only.expect("the first options are always served")
+}
+
+/// Analyses a source once, for the first of some options and for each of the others that would read it alike. Those may have
+/// another entry point, and another stage or target if the source does not ask for that. `take` gets each one's position.
+pub fn analyse_shared<'a>(
+    source: Source<'a>,
+    all: &[Options<'_>],
+    resolver: &mut dyn IncludeResolver<'a>,
+    cache: Option<&mut TokenCache>,
+    mut take: impl FnMut(usize, Analysis<'a>),
+) {
+    let Some(options) = all.first() else { return };
+    let mut preprocessor = Preprocessor::with_cache(source, options, resolver, cache);
     let ParsedSource { ast, paths, syntax_errors } = parse::parse(&mut preprocessor, options.language);
     // As in DXC, a source can opt out by `#undef`.
     let is_defined =
         |name: &&str| preprocessor.names.get(name).is_some_and(|name| preprocessor.macros.is_defined(name));
-    let root_signature_macro = options.root_signature_macro.filter(is_defined);
-    let root_signature = root_signature_macro.map(|name| preprocessor.macro_string(name));
+    let root_signature =
+        options.root_signature_macro.filter(is_defined).map(|name| (name, preprocessor.macro_string(name)));
     options.after_stage.inspect(|note| note("parse"));
-    let Preprocessor { names, sources, mut diagnostics, macros, warning_pragmas, host_constants, .. } =
-        preprocessor;
-    let mut program = Program {
-        module: Module { names, host_constants, ..Module::default() },
-        entry_point: None,
-        effect: None,
+    preprocessor.save_names();
+    let Preprocessor {
+        names,
+        sources,
+        mut diagnostics,
+        macros,
+        warning_pragmas,
+        host_constants,
+        uses_stage,
+        ..
+    } = preprocessor;
+    let finish = |mut program: Program,
+                  mut diagnostics: Vec<Diagnostic>,
+                  sources: Sources<'a>,
+                  warning_pragmas: WarningPragmas| {
+        root_signature
+            .clone()
+            .into_iter()
+            .for_each(|(name, written)| program.add_root_signature(name, written));
+        options.after_stage.inspect(|note| note("check"));
+        warning_pragmas.apply(&mut diagnostics, &sources);
+        diagnostics
+            .iter_mut()
+            .for_each(|diagnostic| macros.explain(diagnostic, &sources, &program.module.names));
+        let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
+        Analysis { program, diagnostics, sources, warning_pragmas }
     };
+    let (mut module, mut entry_point, mut effect) =
+        (Module { names, host_constants, ..Module::default() }, None, None);
     // After an error of the preprocessor, nothing says which declarations are missing.
     let is_preprocessed = !diagnostics.iter().any(Diagnostic::is_error);
     diagnostics.extend(syntax_errors);
     if is_preprocessed {
-        (program.entry_point, program.effect) =
-            check::check(&ast, paths, options, &mut program.module, &mut diagnostics, None);
-    }
-    match (program.entry_point, root_signature.zip(root_signature_macro)) {
-        (_, None) => {}
-        (Some(entry), Some((written, _))) => {
-            program.module.functions[entry].attributes.get_or_insert_default().root_signature = Some(written);
+        let mut checker = check::TypeChecker::run(
+            &ast,
+            paths,
+            options,
+            &mut module,
+            &mut diagnostics,
+            check::Purpose::Compiler,
+        );
+        for (position, other) in all.iter().enumerate().skip(1) {
+            if let Some((program, diagnostics)) = checker.fork(other, uses_stage) {
+                take(position, finish(program, diagnostics, sources.clone(), warning_pragmas.clone()));
+            }
         }
-        (None, Some(((text, span), name))) => {
+        (entry_point, effect) = checker.finish();
+    }
+    // The later stages can have this memory.
+    drop(ast);
+    take(0, finish(Program { module, entry_point, effect }, diagnostics, sources, warning_pragmas));
+}
+
+impl Program {
+    fn add_root_signature(&mut self, name: &str, (text, span): (String, Span)) {
+        if let Some(entry) = self.entry_point {
+            self.module.functions[entry].attributes.get_or_insert_default().root_signature =
+                Some((text, span));
+        } else {
             let contents =
                 SubobjectContents::GlobalRootSignature(RootSignature { text, span, bytes: Vec::new() });
-            program.module.subobjects.push(Subobject { name: name.into(), contents });
+            self.module.subobjects.push(Subobject { name: name.into(), contents });
         }
     }
-    options.after_stage.inspect(|note| note("check"));
-    warning_pragmas.apply(&mut diagnostics, &sources);
-    for diagnostic in &mut diagnostics {
-        macros.explain(diagnostic, &sources, &program.module.names);
-    }
-    let program = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(program);
-    Analysis { program, diagnostics, sources, warning_pragmas }
 }
 
 /// Checks a program as [`analyse`] does, whatever errors it has, and gives what each name in it stands for.
@@ -95,7 +144,8 @@ pub fn index<'a>(
         parse::parse(&mut preprocessor, options.language);
     let mut mentions = preprocessor.mentions();
     let mut module = Module { names: preprocessor.names, ..Module::default() };
-    check::check(&ast, paths, options, &mut module, &mut errors, Some(&mut mentions));
+    check::TypeChecker::run(&ast, paths, options, &mut module, &mut errors, check::Purpose::Editor)
+        .add_mentions(&mut mentions);
     if mentions.completions.iter().any(|symbol| symbol.class == SymbolClass::Keyword) {
         mentions
             .completions

@@ -1,4 +1,4 @@
-//! Times each stage of each job in a list, for `cargo xtask bench`: `stopwatch REQUESTS dxbc|spirv`.
+//! Times each stage of each job in a list, for `cargo xtask bench`: `stopwatch REQUESTS TARGET`.
 
 use std::cell::RefCell;
 use std::error::Error;

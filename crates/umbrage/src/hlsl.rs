@@ -16,25 +16,8 @@ pub fn compile<'a>(
     options: &Options,
     includes: &mut dyn IncludeResolver<'a>,
 ) -> Compilation<'a> {
-    match options.target {
-        Target::Dxbc if options.profile.model >= Model::V6_0 => {
-            return compile(source, &options.clone().for_model(), includes);
-        }
-        Target::Dxil if options.profile.model < Model::V6_0 => {
-            return through_dxbc(source, options, includes);
-        }
-        _ => {}
-    }
-    if options.profile.stage > Stage::Library {
-        let message =
-            format!("a {} shader is compiled as part of a library, such as lib_6_8", options.profile.stage);
-        return Compilation::refused(Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, message));
-    }
-    if options.native_16_bit_types
-        && (options.profile.model < Model::V6_2 || options.hlsl_version < HlslVersion::V2018)
-    {
-        let message = "16-bit types need shader model 6.2 and HLSL 2018, or later ones";
-        return Compilation::refused(Diagnostic::error(codes::OPTIONS_MISMATCH, Span::NONE, message));
+    if let Some(error) = refusal(options) {
+        return Compilation::refused(error);
     }
     if let Some((profile, verdict)) = umbrage_d3dbc::hlsl::upgraded(options.profile, options.dialect) {
         let mut compilation = compile(source, &Options { profile, ..options.clone() }, includes);
@@ -42,25 +25,55 @@ pub fn compile<'a>(
         compilation.diagnostics.insert(0, verdict);
         return compilation;
     }
-    let analysis = umbrage_hlsl::analyse(source, &options.front_end(), includes);
-    conclude(analysis, options, |Program { mut module, entry_point, .. }, sources, trace, diagnostics| {
-        if options.profile.stage == Stage::Library {
-            let library = crate::library::lower(&mut module, options, trace, diagnostics)?;
-            return Ok(back_end::write_library(library, options, sources)?);
+    let own = &options.clone().for_model();
+    let analysis = umbrage_hlsl::analyse(source, &own.front_end(), includes);
+    let compilation =
+        conclude(analysis, own, |Program { mut module, entry_point, .. }, sources, trace, diagnostics| {
+            if own.profile.stage == Stage::Library {
+                let library = crate::library::lower(&mut module, own, trace, diagnostics)?;
+                return Ok(back_end::write_library(library, own, sources)?);
+            }
+            let lowered = lower(&mut module, entry_point.ok_or(None)?, Vec::new(), own, trace, diagnostics)?;
+            // The back end's memory can take the place of the module's.
+            drop(module);
+            write_shader(lowered, own, sources, trace)
+        });
+    translated(compilation, options)
+}
+
+fn refusal(options: &Options) -> Option<Diagnostic> {
+    let Profile { stage, model } = options.profile;
+    if stage > Stage::Library {
+        let message = format!("a {stage} shader is compiled as part of a library, such as lib_6_8");
+        return Some(Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, message));
+    }
+    let lacks_16_bits =
+        options.native_16_bit_types && (model < Model::V6_2 || options.hlsl_version < HlslVersion::V2018);
+    let message = "16-bit types need shader model 6.2 and HLSL 2018, or later ones";
+    lacks_16_bits.then(|| Diagnostic::error(codes::OPTIONS_MISMATCH, Span::NONE, message))
+}
+
+/// Whether a job is no library, and is compiled for the profile that it names.
+pub(crate) fn is_one_shader(options: &Options) -> bool {
+    let is_upgraded = umbrage_d3dbc::hlsl::upgraded(options.profile, options.dialect).is_some();
+    options.profile.stage < Stage::Library && refusal(options).is_none() && !is_upgraded
+}
+
+/// As [`write()`], with advice on a sample that the stage cannot take.
+pub(crate) fn write_shader(
+    lowered: Lowered,
+    options: &Options,
+    sources: &Sources,
+    trace: &mut Trace,
+) -> Result<Output, Option<Diagnostic>> {
+    let samples = samples_without_derivatives(&lowered.program);
+    let advise = |error: Diagnostic| match samples.contains(&error.span.start) {
+        true => {
+            error.with_note("this stage cannot choose a mip level by itself; give one, as with `SampleLevel`")
         }
-        let lowered = lower(&mut module, entry_point.ok_or(None)?, Vec::new(), options, trace, diagnostics)?;
-        // The back end's memory can take the place of the module's.
-        drop(module);
-        let samples = samples_without_derivatives(&lowered.program);
-        write(lowered, options, sources, trace).map_err(|error| {
-            error.map(|error| match samples.contains(&error.span.start) {
-                true => error.with_note(
-                    "this stage cannot choose a mip level by itself; give one, as with `SampleLevel`",
-                ),
-                false => error,
-            })
-        })
-    })
+        false => error,
+    };
+    write(lowered, options, sources, trace).map_err(|error| error.map(advise))
 }
 
 /// The places where a stage that has no derivatives needs them to sample. That is an error only if the optimiser keeps one.
@@ -74,13 +87,10 @@ fn samples_without_derivatives(program: &umbrage_vsir::Program) -> Vec<u32> {
 }
 
 /// A shader of an earlier model keeps FXC's language and interface, so its DXIL is made from its byte code.
-fn through_dxbc<'a>(
-    source: Source<'a>,
-    options: &Options,
-    includes: &mut dyn IncludeResolver<'a>,
-) -> Compilation<'a> {
-    let mut compilation = compile(source, &options.clone().for_model(), includes);
-    if let Some(output) = compilation.output.take() {
+pub(crate) fn translated<'a>(mut compilation: Compilation<'a>, options: &Options) -> Compilation<'a> {
+    if let Some(output) =
+        compilation.output.take_if(|_| options.target == Target::Dxil && options.profile.model < Model::V6_0)
+    {
         let translated = crate::translate(&output.bytes, options);
         compilation.output = translated.output;
         compilation.diagnostics.extend(translated.diagnostics);
@@ -101,15 +111,10 @@ pub fn host_constants<'a>(
 }
 
 /// Runs the later stages on a checked program, and applies the rules for warnings to all that is reported.
-pub(crate) fn conclude<'a>(
-    analysis: Analysis<'a>,
+pub(crate) fn conclude<'a, P>(
+    analysis: Analysis<'a, P>,
     options: &Options,
-    generate: impl FnOnce(
-        Program,
-        &Sources,
-        &mut Trace,
-        &mut Vec<Diagnostic>,
-    ) -> Result<Output, Option<Diagnostic>>,
+    generate: impl FnOnce(P, &Sources, &mut Trace, &mut Vec<Diagnostic>) -> Result<Output, Option<Diagnostic>>,
 ) -> Compilation<'a> {
     let Analysis { program, mut diagnostics, sources, warning_pragmas } = analysis;
     let (mut trace, mut later) = (Trace::new(options), Vec::new());
@@ -128,6 +133,7 @@ pub(crate) fn conclude<'a>(
 }
 
 /// An entry point whose interface is fixed.
+#[derive(Clone)]
 pub(crate) struct Lowered {
     pub program: umbrage_vsir::Program,
     root_signature: Option<RootSignature>,

@@ -60,6 +60,8 @@ mod text;
 #[cfg(feature = "hlsl")]
 mod texture_shader;
 mod trace;
+#[cfg(feature = "hlsl")]
+mod variants;
 #[cfg(feature = "spirv")]
 mod vulkan;
 
@@ -109,6 +111,8 @@ pub use umbrage_spirv as spirv;
 #[cfg(feature = "spirv")]
 pub use umbrage_spirv::{Binding, Environment, Options as SpirvOptions, Shift};
 pub use umbrage_vsir::FlowControl;
+#[cfg(feature = "hlsl")]
+pub use variants::{Variant, compile_variants};
 #[cfg(feature = "spirv")]
 pub use vulkan::{is_spirv, list_spirv};
 

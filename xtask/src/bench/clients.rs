@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use umbrage::files::FileIncludes;
-use umbrage::{Options, Source};
+use umbrage::{Options, Source, Target};
 
 use super::Arguments;
 use crate::dist::{Build, execute};
@@ -81,10 +81,18 @@ impl<'a> Clients<'a> {
         Ok(self.folder.join("bin/umbrage"))
     }
 
+    pub(super) fn build_command(&self) -> Result<PathBuf> {
+        self.build.cargo(&["build", "--package", "umbrage"])?;
+        Ok(self.build.folder.join("umbrage"))
+    }
+
     pub(super) fn measure(&self, library: Library, requests: &str) -> Result<Measurement> {
+        self.measure_for(self.arguments.target.name(), library, requests)
+    }
+
+    pub(super) fn measure_for(&self, target: &str, library: Library, requests: &str) -> Result<Measurement> {
         let list = self.folder.join("requests.tsv");
         fs::write(&list, requests)?;
-        let target = if self.arguments.spirv { "spirv" } else { "dxbc" };
         let (program, route) = match library {
             Library::Rust => (self.build.folder.join("examples/stopwatch"), target),
             Library::Vkd3dShader => (self.folder.join("stopwatch"), target),
@@ -106,17 +114,30 @@ impl<'a> Clients<'a> {
         Ok(measurement)
     }
 
-    /// A command's output, and its most resident megabytes. A child of this process would start with this one's peak,
-    /// so GNU time stands between.
+    /// A command's output, and its most resident megabytes.
     pub(super) fn peak_memory(&self, command: &Command) -> Result<(String, f64)> {
+        self.observe(command, "%M").map(|(output, kilobytes)| (output, kilobytes / 1024.0))
+    }
+
+    /// The seconds that a command takes on all cores together, in the kernel too.
+    pub(super) fn processor_time(&self, command: &Command) -> Result<f64> {
+        Ok(self.observe(command, "%U %S")?.1)
+    }
+
+    /// A command's output, and the sum of some of GNU time's figures. A child of this process would start with this one's
+    /// peak of memory.
+    fn observe(&self, command: &Command, figures: &str) -> Result<(String, f64)> {
         let report = self.folder.join("memory.txt");
         let mut time = Command::new("time");
-        time.args(["--quiet", "--format=%M", "--output"]).arg(&report);
+        time.args(["--quiet", "--format", figures, "--output"]).arg(&report);
         time.arg(command.get_program()).args(command.get_args()).stderr(Stdio::null());
         time.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
         let output = time.output().map_err(|error| format!("cannot run GNU time: {error}"))?;
-        let kilobytes: f64 = read_text(&report)?.trim().parse()?;
-        Ok((String::from_utf8_lossy(&output.stdout).into_owned(), kilobytes / 1024.0))
+        let sum = read_text(&report)?
+            .split_whitespace()
+            .map(str::parse::<f64>)
+            .sum::<std::result::Result<_, _>>()?;
+        Ok((String::from_utf8_lossy(&output.stdout).into_owned(), sum))
     }
 }
 
@@ -139,7 +160,10 @@ pub(super) fn request(job: &Job, folder: &Path) -> Result<String> {
     let (text, mut includes) = (umbrage::files::read(&main)?, FileIncludes::new(&main, &folders));
     umbrage::preprocess(
         Source::new(job.file, &text),
-        &Options { defines: &defines, ..Options::default() },
+        &Options {
+            defines: &defines,
+            ..job.profile.parse().map_or_else(|_| Options::default(), |it| Options::new(it, Target::Dxbc))
+        },
         &mut includes,
     );
 

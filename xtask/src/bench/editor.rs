@@ -26,17 +26,10 @@ struct Session {
 impl Session {
     /// Opens a job's file, with a manifest in `scratch` that has only that job.
     fn open(umbrage: &Path, scratch: &Path, folder: &Path, job: &Job) -> Result<(Self, String)> {
-        let (file, mut previous) = (folder.join(job.file), "");
-        let flags = job.options.split_whitespace().map(|flag| {
-            match (std::mem::replace(&mut previous, flag), flag.strip_prefix("-I")) {
-                ("-I", _) => folder.join(flag).display().to_string(),
-                (_, Some(path)) if !path.is_empty() => format!("-I{}", folder.join(path).display()),
-                _ => flag.to_owned(),
-            }
-        });
+        let (file, flags) = (folder.join(job.file), job.options_from(folder));
         let target =
             if job.options.contains("-fspv") || job.options.contains("-fvk") { "spirv" } else { "dxbc" };
-        let shader = json!({ "file": file, "entry": job.entry, "profile": job.profile, "targets": [target], "flags": Vec::from_iter(flags) });
+        let shader = json!({ "file": file, "entry": job.entry, "profile": job.profile, "targets": [target], "flags": flags });
         std::fs::write(scratch.join("shaders.toml"), toml::to_string(&json!({ "shader": [shader] }))?)?;
         let mut server =
             Command::new(umbrage).arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;

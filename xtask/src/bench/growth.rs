@@ -49,11 +49,15 @@ const MODEL_3_WAYS: &[(&str, usize, &str)] = &[
     ("model 3 uniforms", 400, "{{float4 u#0;}} float4 main(float4 v : POSITION) : POSITION { {{v += u#0;}} return v; }"),
 ];
 
-/// The same for effects, each with its profile.
+/// The same for effects and for model 6, each with its profile.
 #[rustfmt::skip]
-const EFFECT_WAYS: &[((&str, usize, &str), &str)] = &[
+const OTHER_WAYS: &[((&str, usize, &str), &str)] = &[
     (("techniques", 1000, "{{Texture2D x#0; float4 f#0(int3 v : V) : SV_Target { return x#0.Load(v) * t[#0 % 64]; } technique11 T#0 <int order = #0;> { pass { SetPixelShader(CompileShader(ps_5_0, f#0())); } } }}"), "fx_5_0"),
     (("old techniques", 1000, "{{float4 u#0; float4 f#0(float4 v : TEXCOORD) : COLOR { return v * u#0; } technique T#0 { pass { PixelShader = compile ps_3_0 f#0(); ZEnable = u#0.x > 1; } } }}"), "fx_2_0"),
+    (("templates", 1000, "template<int N> struct S { static float4 f(float4 a) { return a * t[N % 64] + N; } }; MAIN { {{v = S<#0>::f(v);}} return v; }"), "ps_6_0"),
+    (("overloads", 2000, "{{struct S#0 { float4 a; }; float4 f(S#0 s) { return s.a * #1; }}} MAIN { return f((S0)v) + f((S1)v); }"), "ps_6_0"),
+    (("exports", 300, "RWBuffer<float4> b; {{[shader(\"raygeneration\")] void f#0() { b[#0] = t[#0 % 64]; }}}"), "lib_6_3"),
+    (("bit-fields", 500, "struct S { {{uint a#0 : 5;}} }; MAIN { S s = (S)0; {{s.a#0 = k + #0;}} {{v = v * v + s.a#0;}} return v; }"), "ps_6_0"),
 ];
 
 fn source(template: &str, size: usize) -> String {
@@ -92,7 +96,7 @@ pub(super) fn run(clients: &Clients) -> Result<bool> {
     );
     let mut is_linear = true;
     let ways = WAYS.iter().zip(repeat("ps_5_1")).chain(MODEL_3_WAYS.iter().zip(repeat("vs_3_0")));
-    let ways = ways.chain(EFFECT_WAYS.iter().map(|(way, profile)| (way, *profile)));
+    let ways = ways.chain(OTHER_WAYS.iter().map(|(way, profile)| (way, *profile)));
     for (&(name, size, template), profile) in ways.filter(|(way, _)| way.0.contains(&clients.arguments.only))
     {
         let small = measure(name, profile, source(template, size))?;

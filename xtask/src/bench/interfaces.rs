@@ -5,6 +5,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use umbrage::Target;
+
 use super::clients::{Clients, Library, Measurement, Timing, request};
 use super::{chart, geometric_mean};
 use crate::jobs::Job;
@@ -28,14 +30,15 @@ pub(super) fn run(clients: &Clients, list: &Path, chart: Option<&Path>) -> Resul
         "interface", "jobs", "median us", "worst us", "all ms", "peak MB"
     );
     print_row("Rust", &rust);
-    let vkd3d_shader = clients.measure(Library::Vkd3dShader, &requests)?;
-    print_row("libvkd3d-shader", &vkd3d_shader);
-    if !clients.arguments.spirv {
+    let has_library = matches!(clients.arguments.target, Target::Dxbc | Target::Spirv);
+    let vkd3d_shader = has_library.then(|| clients.measure(Library::Vkd3dShader, &requests)).transpose()?;
+    vkd3d_shader.iter().for_each(|measurement| print_row("libvkd3d-shader", measurement));
+    if clients.arguments.target == Target::Dxbc {
         print_row("d3dcompiler", &clients.measure(Library::D3dcompiler, &requests)?);
     }
     time_command(clients, &umbrage, &jobs, &folder)?;
     time_build(clients, &umbrage, &jobs, &folder)?;
-    chart.map_or(Ok(()), |path| chart::draw(clients, list, &vkd3d_shader, path))
+    chart.zip(vkd3d_shader).map_or(Ok(()), |(path, ours)| chart::draw(clients, list, &ours, path))
 }
 
 /// Each stage's share of a job's time, as a mean over the jobs.
@@ -81,11 +84,11 @@ fn best_time(clients: &Clients, command: &mut Command, prepare: impl Fn()) -> Re
 fn time_command(clients: &Clients, umbrage: &Path, jobs: &[Job], folder: &Path) -> Result<()> {
     let (mut measurement, mut peaks) = (Measurement::default(), Vec::new());
     for job in jobs {
-        let mut command = Command::new(umbrage);
+        let (mut command, target) = (Command::new(umbrage), clients.arguments.target);
         command
             .current_dir(folder)
             .args(job.command_line())
-            .args(clients.arguments.spirv.then_some("-spirv"));
+            .args((target != Target::Dxbc).then(|| format!("-{target}")));
         command.args([job.file, "-Fo"]).arg(clients.folder.join("output"));
         let seconds = best_time(clients, &mut command, || {})?;
         measurement.jobs.insert(job.name.to_owned(), Timing { seconds, stages: Vec::new() });
@@ -100,12 +103,8 @@ fn time_command(clients: &Clients, umbrage: &Path, jobs: &[Job], folder: &Path) 
 fn time_build(clients: &Clients, umbrage: &Path, jobs: &[Job], folder: &Path) -> Result<()> {
     let shaders = jobs.iter().map(|job| {
         let (name, profile, entry, file) = (job.name, job.profile, job.entry, folder.join(job.file).display().to_string());
-        let from_anywhere = |option: &str| match option.strip_prefix("-I") {
-            Some(path) => format!("-I{}", folder.join(path).display()),
-            None => option.to_owned(),
-        };
-        let flags = Vec::from_iter(job.options.split_whitespace().map(from_anywhere));
-        let targets = vec![if clients.arguments.spirv { "spirv" } else { "dxbc" }];
+        let flags = job.options_from(folder);
+        let targets = vec![clients.arguments.target.name()];
         toml::toml! { name = name  file = file  profile = profile  entry = entry  flags = flags  targets = targets }
     });
     let (shaders, manifest) = (Vec::from_iter(shaders), clients.folder.join("shaders.toml"));

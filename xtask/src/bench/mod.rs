@@ -5,8 +5,11 @@ mod clients;
 mod editor;
 mod growth;
 mod interfaces;
+mod sharing;
 
 use std::path::PathBuf;
+
+use umbrage::Target;
 
 use crate::Result;
 
@@ -17,9 +20,9 @@ pub(crate) struct Arguments {
     /// Only the jobs, or the ways of growing, whose name has this text
     #[arg(long, global = true, default_value = "")]
     only: String,
-    /// Compile to SPIR-V, not to byte code
-    #[arg(long, global = true)]
-    spirv: bool,
+    /// What to compile to
+    #[arg(long, global = true, default_value = "dxbc", value_parser = |name: &str| Target::from_name(name).ok_or("no such target"))]
+    target: Target,
     /// Each round is a new process that compiles each job once. A job's best time counts
     #[arg(long, global = true, default_value_t = 5)]
     rounds: u32,
@@ -39,6 +42,8 @@ enum Subject {
     },
     /// Times generated shaders that grow tenfold in one way, and fails if a cost grows more than 13-fold
     Growth,
+    /// Times `umbrage build` on the files of a list that have several entry points, and fails past half the time of single compiles
+    Sharing { list: PathBuf },
     /// Times the language server from an edit to its diagnostics, on each file of a list, and fails past 50 ms
     Editor {
         list: PathBuf,
@@ -53,6 +58,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<bool> {
     match &arguments.subject {
         Subject::Jobs { list, chart } => interfaces::run(&clients()?, list, chart.as_deref()).map(|()| true),
         Subject::Growth => growth::run(&clients()?),
+        Subject::Sharing { list } => sharing::run(&clients()?, list),
         Subject::Editor { list, typed } => {
             let build = crate::dist::Build::new(arguments.debug)?;
             build.cargo(&["build", "--package", "umbrage"])?;

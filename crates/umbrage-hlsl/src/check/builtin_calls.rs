@@ -78,6 +78,7 @@ impl TypeChecker<'_> {
         let is_barrier = (Intrinsic::AllMemoryBarrier..=Intrinsic::GroupMemoryBarrierWithGroupSync)
             .contains(&intrinsic)
             && intrinsic != Intrinsic::DeviceMemoryBarrier;
+        self.uses_stage |= is_barrier;
         if let Some(profile) = self
             .options
             .profile

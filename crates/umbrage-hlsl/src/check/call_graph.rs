@@ -3,13 +3,14 @@
 use umbrage_base::{Diagnostic, Handle, Span};
 use umbrage_hlsl_ir::FunctionId;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct CallGraph {
     calls: Vec<CallEdge>,
     /// What FXC reports only of functions that the entry point reaches.
     if_reached: Vec<(FunctionId, Diagnostic)>,
 }
 
+#[derive(Clone)]
 struct CallEdge {
     caller: Option<FunctionId>,
     callee: FunctionId,

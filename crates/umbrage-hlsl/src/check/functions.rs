@@ -1,5 +1,8 @@
 //! Declarations and definitions of functions and methods.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use umbrage_base::{Diagnostic, Rule, codes};
 use umbrage_hlsl_ir::{self as ir, Function, FunctionId, StructId, TypeId, VariableId, Varying};
@@ -156,9 +159,11 @@ impl TypeChecker<'_> {
         let (word, is_qualified) =
             (header.word, header.word.name != written.word.name || written.path.is_some());
         let earlier = self.scopes.own_member(self.scopes.current(), word.name);
-        let prototype = self
-            .overloads(earlier)
-            .find(|&it| self.same_parameters(self.explicit_parameters(it), &header.parameters));
+        let may_repeat =
+            earlier.is_some() && self.functions.signatures.contains(&self.signature_hash(&header.parameters));
+        let is_same =
+            |&it: &FunctionId| self.same_parameters(self.explicit_parameters(it), &header.parameters);
+        let prototype = self.overloads(earlier.filter(|_| may_repeat)).find(is_same);
         if let Some(prototype) =
             prototype.filter(|&it| self.completes_prototype(it, &header, written.body.is_some()))
         {
@@ -183,6 +188,9 @@ impl TypeChecker<'_> {
     }
 
     pub(super) fn declare_overload(&mut self, word: Identifier, overload: Overload) {
+        if let Overload::Function(function) = overload {
+            self.functions.signatures.insert(self.signature_hash(self.explicit_parameters(function)));
+        }
         match self.scopes.own_member(self.scopes.current(), word.name) {
             // One of the overloads is unknown, so no call can be resolved.
             Some(ScopeSymbol::Faulty) => {}
@@ -217,6 +225,11 @@ impl TypeChecker<'_> {
             Overload::Function(function) => self.functions[function].owner,
             Overload::Template(template) => self.templates[template].owner,
         }
+    }
+
+    fn signature_hash(&self, parameters: &[VariableId]) -> u64 {
+        let types = parameters.iter().map(|&it| without_orientation(self.module.variables[it].ty));
+        types.fold(0, |hash, ty| FxBuildHasher.hash_one((hash, ty)))
     }
 
     pub(super) fn same_parameters(&self, first: &[VariableId], second: &[VariableId]) -> bool {

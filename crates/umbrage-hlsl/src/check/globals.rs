@@ -52,6 +52,7 @@ impl TypeChecker<'_> {
         }
         let storage = match site {
             _ if base.modifiers.contains(Modifiers::GROUPSHARED) => {
+                self.uses_stage = true;
                 let is_private =
                     self.options.profile.is_some_and(|it| !it.stage.has_groups()) && !self.is_library();
                 if is_private {

@@ -70,7 +70,7 @@ impl TypeChecker<'_> {
         }
     }
 
-    pub(super) fn add_mentions(&mut self, mentions: &mut Mentions) {
+    pub(crate) fn add_mentions(&mut self, mentions: &mut Mentions) {
         let completions = self.notes.as_mut().and_then(|notes| notes.completions.take());
         mentions.completions =
             completions.unwrap_or_else(|| self.cursor().map_or_else(Vec::new, |_| self.names_in_scope()));

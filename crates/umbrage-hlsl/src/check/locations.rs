@@ -134,6 +134,7 @@ impl TypeChecker<'_> {
             else {
                 continue;
             };
+            self.uses_stage |= profile.is_some();
             let named = profile.map(|name| self.text(name).split('_').next().and_then(Stage::from_name));
             let suits = |profile: Option<Name>| profile.is_none_or(|name| self.text(name).starts_with(stage));
             match kept.iter_mut().find(|it| it.1.letter == register.letter) {
@@ -353,6 +354,7 @@ impl TypeChecker<'_> {
     }
 
     fn fit(&mut self, word: Identifier) -> ProfileFit {
+        self.uses_stage = true;
         let (text, target) =
             (self.text(word.name), self.effect.as_ref().map_or(self.options.profile, |it| it.target));
         match Stage::from_name(text) {

@@ -72,78 +72,105 @@ use self::overloads::FunctionTable;
 use self::reporter::Reporter;
 use self::symbols::ScopeSymbol;
 use self::type_rules::TypeRules;
-use crate::Options;
 use crate::ast::{self, Ast, Item};
-use crate::index::Mentions;
 use crate::scopes::{QualifiedPaths, ScopeId, Scopes};
 use crate::vocabulary::{VOCABULARY, Vocabulary};
+use crate::{Options, Program};
 
-/// Fills `module`, and returns the entry point or the effect. For an editor, it fills `mentions` in place of that.
-pub(crate) fn check(
-    ast: &Ast,
-    paths: QualifiedPaths,
-    options: &Options<'_>,
-    module: &mut Module,
-    diagnostics: &mut Vec<Diagnostic>,
-    mentions: Option<&mut Mentions>,
-) -> (Option<FunctionId>, Option<Effect>) {
-    module.exprs = Arena::with_capacity(ast.exprs.len() * 5 / 4 + 64);
-    module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len() + 16);
-    module.variables = Arena::with_capacity(ast.declarators.finished.size() + 24);
-    module.functions = Arena::with_capacity(ast.functions.len());
-    module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4 + 16);
-    module.stmt_lists = Pool::with_capacity(ast.stmts.len() + 16);
-    module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
-    module.types = Types::with_capacity(ast.structs.len());
-    let declarations = ast.declarators.finished.size() + 2 * ast.functions.len() + ast.structs.len();
-    let mut checker = TypeChecker {
-        ast,
-        options,
-        vocabulary: &VOCABULARY,
-        module,
-        reporter: Reporter::new(diagnostics),
-        scopes: Scopes::new(
-            paths,
-            ast.stmts.len() / 4 + ast.functions.len() + ast.structs.len(),
-            declarations,
-        ),
-        typedefs: Vec::new(),
-        structs: Arena::with_capacity(ast.structs.len()),
-        functions: FunctionTable::with_capacity(ast.functions.len()),
-        pending_structs: FxHashMap::default(),
-        enum_scopes: Arena::default(),
-        constants: Vec::new(),
-        bit_fields: Default::default(),
-        templates: Default::default(),
-        lazy: Default::default(),
-        instantiations: Default::default(),
-        techniques: FxHashSet::default(),
-        effect: options.effect.map(effects::EffectFacts::new),
-        agenda: Agenda::with_capacity(ast.functions.len()),
-        call_graph: CallGraph::default(),
-        body: BodyContext::default(),
-        notes: mentions.is_some().then(Box::default),
-        depth: 0,
-        initialising: None,
-        open_stmts: Vec::with_capacity(64),
-    };
-    checker.items(ast.root, None);
-    checker.check_bodies();
-    checker.check_called_instances();
-    if let Some(mentions) = mentions {
-        checker.add_mentions(mentions);
-        return (None, None);
-    }
-    if checker.effect.is_some() {
-        checker.finish_effect();
-    } else if checker.is_library() {
-        checker.check_exports();
-        return (None, None);
-    }
-    (checker.entry_point(), checker.effect.map(|facts| facts.effect))
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Compiler,
+    /// What each name stands for is noted too.
+    Editor,
 }
 
-struct TypeChecker<'a> {
+impl<'a> TypeChecker<'a> {
+    /// Fills `module`, in the two phases that need no entry point.
+    pub(crate) fn run(
+        ast: &'a Ast,
+        paths: QualifiedPaths,
+        options: &'a Options<'a>,
+        module: &'a mut Module,
+        diagnostics: &'a mut Vec<Diagnostic>,
+        purpose: Purpose,
+    ) -> Self {
+        module.exprs = Arena::with_capacity(ast.exprs.len() * 5 / 4 + 64);
+        module.stmts = Arena::with_capacity(ast.stmts.len() + ast.functions.len() + 16);
+        module.variables = Arena::with_capacity(ast.declarators.finished.size() + 24);
+        module.functions = Arena::with_capacity(ast.functions.len());
+        module.expr_lists = Pool::with_capacity(ast.expr_lists.finished.size() * 5 / 4 + 16);
+        module.stmt_lists = Pool::with_capacity(ast.stmts.len() + 16);
+        module.variable_lists = Pool::with_capacity(ast.declaration_lists.finished.size());
+        module.types = Types::with_capacity(ast.structs.len());
+        let declarations = ast.declarators.finished.size() + 2 * ast.functions.len() + ast.structs.len();
+        let mut checker = TypeChecker {
+            ast,
+            options,
+            vocabulary: &VOCABULARY,
+            module,
+            reporter: Reporter::new(diagnostics),
+            scopes: Scopes::new(
+                paths,
+                ast.stmts.len() / 4 + ast.functions.len() + ast.structs.len(),
+                declarations,
+            ),
+            typedefs: Vec::new(),
+            structs: Arena::with_capacity(ast.structs.len()),
+            functions: FunctionTable::with_capacity(ast.functions.len()),
+            pending_structs: FxHashMap::default(),
+            enum_scopes: Arena::default(),
+            constants: Vec::new(),
+            bit_fields: Default::default(),
+            templates: Default::default(),
+            lazy: Default::default(),
+            instantiations: Default::default(),
+            techniques: FxHashSet::default(),
+            effect: options.effect.map(effects::EffectFacts::new),
+            agenda: Agenda::with_capacity(ast.functions.len()),
+            call_graph: CallGraph::default(),
+            body: BodyContext::default(),
+            notes: (purpose == Purpose::Editor).then(Box::default),
+            uses_stage: false,
+            depth: 0,
+            initialising: None,
+            open_stmts: Vec::with_capacity(64),
+        };
+        checker.items(ast.root, None);
+        checker.check_bodies();
+        checker.check_called_instances();
+        checker
+    }
+
+    /// Runs the last phase, and gives the entry point or the effect.
+    pub(crate) fn finish(mut self) -> (Option<FunctionId>, Option<Effect>) {
+        if self.effect.is_some() {
+            self.finish_effect();
+        } else if self.is_library() {
+            self.check_exports();
+            return (None, None);
+        }
+        (self.entry_point(), self.effect.map(|facts| facts.effect))
+    }
+
+    /// Runs the last phase for other options, on copies, if all so far holds for those too. An error may name the profile.
+    pub(crate) fn fork(
+        &mut self,
+        options: &'a Options<'a>,
+        uses_stage: bool,
+    ) -> Option<(Program, Vec<Diagnostic>)> {
+        let uses_stage = uses_stage || self.uses_stage || self.reporter.has_errors();
+        self.options.serves(options, &self.module.names, uses_stage).then(|| {
+            let saved = (std::mem::replace(&mut self.options, options), self.call_graph.clone());
+            let earlier = self.reporter.diagnostics().to_vec();
+            let (entry_point, diagnostics) = (self.entry_point(), self.reporter.take());
+            (self.options, self.call_graph) = saved;
+            earlier.into_iter().for_each(|diagnostic| self.reporter.add(diagnostic));
+            (Program { module: self.module.clone(), entry_point, effect: None }, diagnostics)
+        })
+    }
+}
+
+pub(crate) struct TypeChecker<'a> {
     ast: &'a Ast,
     options: &'a Options<'a>,
     vocabulary: &'static Vocabulary,
@@ -163,6 +190,8 @@ struct TypeChecker<'a> {
     templates: templates::TemplateTable,
     techniques: FxHashSet<Name>,
     effect: Option<Box<effects::EffectFacts>>,
+    /// Something has been decided by the profile's stage, so the module serves for no other.
+    uses_stage: bool,
     /// Only for an editor.
     notes: Option<Box<index::CheckerNotes>>,
 

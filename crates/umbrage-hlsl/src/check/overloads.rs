@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use rustc_hash::FxHashSet;
 use umbrage_base::{Arena, List};
 use umbrage_hlsl_ir::{ExprId, FunctionId, Modifiers, Module, Scalar, StructId, TypeId, VariableId};
 
@@ -15,6 +16,8 @@ pub(super) struct FunctionTable {
     facts: Arena<FunctionId, FunctionFacts>,
     /// Each overload, and those that were declared before it.
     sets: Arena<OverloadSet, (Overload, Option<OverloadSet>)>,
+    /// A hash of the parameters of each overload, so that a new one need not be compared with all before it.
+    pub(super) signatures: FxHashSet<u64>,
 }
 
 umbrage_base::handle! {
@@ -44,7 +47,11 @@ pub(super) struct FunctionFacts {
 
 impl FunctionTable {
     pub(super) fn with_capacity(functions: usize) -> Self {
-        Self { facts: Arena::with_capacity(functions), sets: Arena::with_capacity(functions) }
+        Self {
+            facts: Arena::with_capacity(functions),
+            sets: Arena::with_capacity(functions),
+            signatures: FxHashSet::default(),
+        }
     }
 
     pub(super) fn push(&mut self, facts: FunctionFacts) {

@@ -1,5 +1,6 @@
 //! Cuts text into tokens with logos, whose rules are in `token`. `skip` passes over text that needs none.
 
+mod cache;
 mod comments;
 mod skip;
 mod token;
@@ -7,11 +8,12 @@ mod token;
 use logos::{Lexer, Logos};
 use umbrage_base::{Name, Names, Span};
 
+pub use cache::TokenCache;
 use token::{LineEnds, LineState};
 pub(crate) use token::{Token, TokenKind};
 
 /// A place in a text whose first byte has the offset `base`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TextCursor {
     pub(crate) position: usize,
     pub(crate) base: u32,

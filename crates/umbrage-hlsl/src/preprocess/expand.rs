@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use umbrage_base::{Diagnostic, List, Span, codes};
 
 use super::Preprocessor;
@@ -200,15 +200,7 @@ impl Preprocessor<'_, '_> {
         start..self.scratch.len()
     }
 
-    /// Whether a parameter in a macro's body stands for its argument as written, and not as expanded.
-    fn is_literal_operand(&self, body: &[Token], position: usize) -> bool {
-        let kind = |position: usize| body.get(position).map(|token| token.kind);
-        let (before, after) = (kind(position.wrapping_sub(1)), kind(position + 1));
-        self.is_standard && before == Some(TokenKind::Hash)
-            || !self.expands_pasted && [before, after].contains(&Some(TokenKind::Paste))
-    }
-
-    /// C expands only the arguments that are used in that form.
+    /// C expands only the arguments that are used in that form, in the order of their use.
     fn expand_arguments(
         &mut self,
         body: List<Token>,
@@ -216,17 +208,18 @@ impl Preprocessor<'_, '_> {
         span: Span,
     ) -> MacroArguments {
         let mut expanded = MacroArguments::from(written);
-        for (number, argument) in expanded.iter_mut().enumerate() {
-            let is_used = |tokens: &[Token]| {
-                tokens.iter().enumerate().any(|(position, token)| {
-                    (token.kind, token.name.0 as usize) == (TokenKind::Parameter, number)
-                        && !self.is_literal_operand(tokens, position)
-                })
-            };
-            if self.has_macros(&self.scratch[argument.clone()])
-                && (!self.is_standard || is_used(&self.macros.tokens[body]))
+        if !self.is_standard {
+            expanded.iter_mut().for_each(|argument| *argument = self.expand_list(argument.clone(), span));
+            return expanded;
+        }
+        let mut is_done: SmallVec<[bool; 64]> = smallvec![false; written.len()];
+        for position in 0..body.len() {
+            let Token { kind, name, is_inert, .. } = self.macros.tokens[body][position];
+            if kind == TokenKind::Parameter
+                && !is_inert
+                && !std::mem::replace(&mut is_done[name.0 as usize], true)
             {
-                *argument = self.expand_list(argument.clone(), span);
+                expanded[name.0 as usize] = self.expand_list(written[name.0 as usize].clone(), span);
             }
         }
         expanded
@@ -236,9 +229,9 @@ impl Preprocessor<'_, '_> {
         let span = name.span;
         let expanded = self.expand_arguments(body, written, span);
         let argument_at = |this: &Self, position: usize| {
-            let tokens = &this.macros.tokens[body];
-            let parameter = tokens.get(position).filter(|token| token.kind == TokenKind::Parameter)?;
-            let forms = if this.is_literal_operand(tokens, position) { written } else { &expanded[..] };
+            let parameter =
+                this.macros.tokens[body].get(position).filter(|token| token.kind == TokenKind::Parameter)?;
+            let forms = if parameter.is_inert { written } else { &expanded[..] };
             Some(forms[parameter.name.0 as usize].clone())
         };
         let (start, mut has_left_operand) = (self.scratch.len(), false);

@@ -183,10 +183,23 @@ impl Preprocessor<'_, '_> {
                 );
             }
         }
+        self.mark_literal_operands(start);
         let body = self.macros.tokens.add(self.scratch.drain(start..));
         match is_function {
             true => MacroForm::Function { parameters: parameters.len() as u32, is_variadic, body },
             false => MacroForm::Object(body),
+        }
+    }
+
+    /// Makes each parameter of a body inert that stands for its argument as written, and not as expanded.
+    fn mark_literal_operands(&mut self, start: usize) {
+        let body = &mut self.scratch[start..];
+        for position in 0..body.len() {
+            let [before, after] =
+                [position.wrapping_sub(1), position + 1].map(|at| body.get(at).map(|token| token.kind));
+            let is_literal = self.is_standard && before == Some(TokenKind::Hash)
+                || !self.expands_pasted && [before, after].contains(&Some(TokenKind::Paste));
+            body[position].is_inert |= is_literal && body[position].kind == TokenKind::Parameter;
         }
     }
 

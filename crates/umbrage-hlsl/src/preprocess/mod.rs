@@ -19,7 +19,7 @@ use umbrage_base::{Diagnostic, FileId, Names, Rule, Severity, Sources, Span, cod
 
 use crate::ast::Orientation;
 use crate::include::decode_text;
-use crate::lexer::{TextCursor, Token, TokenKind};
+use crate::lexer::{TextCursor, Token, TokenCache, TokenKind};
 use crate::vocabulary::VOCABULARY;
 use crate::{IncludeResolver, Options, Source};
 use macros::Macros;
@@ -68,6 +68,10 @@ pub(crate) struct Preprocessor<'a, 'r> {
     /// `defined` is an operator.
     in_condition: bool,
     pub(crate) vulkan_templates: VulkanTemplates,
+    /// `__SHADER_TARGET_STAGE` has been expanded.
+    pub(crate) uses_stage: bool,
+    /// With the number that it has for each file.
+    cache: Option<(&'r mut TokenCache, Vec<usize>)>,
     /// Only for an editor.
     pub(crate) notes: Option<Box<index::PreprocessorNotes>>,
 }
@@ -95,9 +99,21 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         options: &Options<'_>,
         resolver: &'r mut dyn IncludeResolver<'a>,
     ) -> Self {
+        Self::with_cache(source, options, resolver, None)
+    }
+
+    pub(crate) fn with_cache(
+        source: Source<'a>,
+        options: &Options<'_>,
+        resolver: &'r mut dyn IncludeResolver<'a>,
+        mut cache: Option<&'r mut TokenCache>,
+    ) -> Self {
         let is_standard = options.has(Rule::StandardMacros);
         let mut this = Self {
-            names: VOCABULARY.names.clone(),
+            names: cache
+                .as_mut()
+                .and_then(|cache| cache.names.take())
+                .unwrap_or_else(|| VOCABULARY.names.clone()),
             sources: Sources::default(),
             diagnostics: Vec::new(),
             macros: Macros::default(),
@@ -126,6 +142,8 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             expanded_tokens: 0,
             in_condition: false,
             vulkan_templates: VulkanTemplates::Unwanted,
+            uses_stage: false,
+            cache: cache.map(|cache| (cache, Vec::new())),
             notes: None,
         };
 
@@ -138,6 +156,13 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
         }
         this.predefine(options);
         this
+    }
+
+    /// Leaves the names that its tokens have in the cache, once all is read.
+    pub(crate) fn save_names(&mut self) {
+        if let Some((cache, _)) = &mut self.cache {
+            cache.names = Some(self.names.clone());
+        }
     }
 
     /// The next token of the program, then [`TokenKind::End`] for ever.
@@ -184,7 +209,18 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return Some(Token::marker(TokenKind::End, Span::NONE));
         }
         let text = &self.sources[self.reader.file].text;
-        self.reader.cursor.read_run(text, &mut self.names, &mut self.pending, RUN_LENGTH);
+        let mut lex = |cursor: &mut TextCursor, tokens: &mut _| {
+            cursor.read_run(text, &mut self.names, tokens, RUN_LENGTH)
+        };
+        match &mut self.cache {
+            Some((cache, files)) => cache.read_run(
+                files[self.reader.file.0 as usize],
+                &mut self.reader.cursor,
+                &mut self.pending,
+                lex,
+            ),
+            None => lex(&mut self.reader.cursor, &mut self.pending),
+        }
         self.pending.reverse();
         if self.pending.is_empty() {
             let token = self.reader.cursor.next(text, &mut self.names);
@@ -243,6 +279,9 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             return None;
         };
         self.check_line_ends(file);
+        if let Some((cache, files)) = &mut self.cache {
+            files.push(cache.identify(&self.sources[file]));
+        }
         Some(FileReader {
             file,
             cursor: TextCursor::new(self.sources[file].base, !self.is_standard),

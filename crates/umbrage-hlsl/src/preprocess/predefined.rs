@@ -16,6 +16,7 @@ pub(super) enum Predefined {
     Counter,
     IncludeLevel,
     Number(u32),
+    Stage(Stage),
     /// A number that is printed as it is spelled here.
     Spelled(&'static str),
     Defined,
@@ -73,11 +74,11 @@ fn of_options(options: &Options<'_>) -> impl Iterator<Item = (&'static str, Pred
     let numbers = [
         ("__HLSL_VERSION", options.language.version().and_then(year)),
         ("__HLSL_ENABLE_16_BIT", options.has(Rule::Native16BitTypes).then_some(1)),
-        ("__SHADER_TARGET_STAGE", options.profile.map(|profile| profile.stage.number())),
         ("__SHADER_TARGET_MAJOR", model(0)),
         ("__SHADER_TARGET_MINOR", model(1)),
     ];
-    numbers.into_iter().filter_map(|(name, number)| Some((name, Predefined::Number(number?))))
+    let stage = options.profile.map(|profile| ("__SHADER_TARGET_STAGE", Predefined::Stage(profile.stage)));
+    numbers.into_iter().filter_map(|(name, number)| Some((name, Predefined::Number(number?)))).chain(stage)
 }
 
 impl Preprocessor<'_, '_> {
@@ -110,6 +111,10 @@ impl Preprocessor<'_, '_> {
             }
             Predefined::IncludeLevel => number(self.includers.len()),
             Predefined::Number(value) => number(value as usize),
+            Predefined::Stage(stage) => {
+                self.uses_stage = true;
+                number(stage.number() as usize)
+            }
             Predefined::Spelled(text) => (TokenKind::Integer, text.to_owned()),
             Predefined::Defined if self.in_condition => number(self.read_defined().into()),
             Predefined::Defined => return false,

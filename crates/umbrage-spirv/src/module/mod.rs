@@ -4,11 +4,10 @@ mod encoder;
 mod listing;
 mod types;
 
-use std::hash::{Hash, Hasher};
-
+use hashbrown::HashTable;
 use rspirv::binary::Assemble;
 use rspirv::dr;
-use rustc_hash::FxHashMap;
+
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op, Op};
 use umbrage_base::{Diagnostic, Span};
@@ -41,20 +40,12 @@ pub(crate) enum ModuleSection {
 /// An instruction with more operands is written each time.
 const MOST_SHARED_OPERANDS: usize = 6;
 
-/// An instruction without its id. Operands past `count` are 0.
-#[derive(PartialEq, Eq)]
-struct SharedKey {
-    op: Op,
-    ty: Id,
-    count: usize,
-    operands: [u32; MOST_SHARED_OPERANDS],
-}
-
-impl Hash for SharedKey {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.op, self.ty).hash(state);
-        self.operands.iter().for_each(|&word| state.write_u32(word));
-    }
+/// An instruction that may serve again. It is compared where it was written, which keeps the table small.
+struct SharedInstruction {
+    hash: u32,
+    /// Its first word, in the section of the globals if its scope is theirs, and else in the code.
+    start: u32,
+    scope: u32,
 }
 
 pub(crate) struct SpirvModule {
@@ -71,8 +62,7 @@ pub(crate) struct SpirvModule {
     sections: [Vec<u32>; 7],
     encoder: Encoder,
     next_id: Id,
-    /// The id of each instruction that may serve again, and the scope in which it does.
-    shared: FxHashMap<SharedKey, (Id, u32)>,
+    shared: HashTable<SharedInstruction>,
     /// Whether each scope is open. The first is that of the globals.
     scopes: SmallVec<[bool; 64]>,
     /// The scope of the region being written, whose instructions dominate the rest of it, and that of its block.
@@ -98,7 +88,7 @@ impl SpirvModule {
             encoder: Encoder::new(),
             sections: [32, 32, 0, 0, 192, 250 + insts * 2, 64 + insts * 14].map(Vec::with_capacity),
             next_id: 1,
-            shared: FxHashMap::with_capacity_and_hasher(48 + insts * 2, Default::default()),
+            shared: HashTable::with_capacity(48 + insts * 2),
             scopes: SmallVec::from_slice(&[true, true]),
             scope: 0,
             block_scope: 1,
@@ -242,15 +232,26 @@ impl SpirvModule {
         if operands.len() > MOST_SHARED_OPERANDS {
             return self.define(section, op, ty, operands);
         }
-        let padded = std::array::from_fn(|at| operands.get(at).copied().unwrap_or(0));
-        let (id, own_scope) =
-            self.shared.entry(SharedKey { op, ty, count: operands.len(), operands: padded }).or_default();
-        if *id == 0 || !self.scopes[*own_scope as usize] {
-            (*id, *own_scope) = (self.next_id, scope);
-            self.next_id += 1;
-            self.encoder.encode(&mut self.sections[section as usize], op, ty, *id, operands);
+        let mix = |hash: u32, &word: &u32| (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9);
+        let hash = operands.iter().fold(mix(op as u32, &ty), mix);
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash >> 7);
+        let (words, id_at) = (&mut self.sections[section as usize], 1 + usize::from(ty != 0));
+        let header = ((id_at + 1 + operands.len()) as u32) << 16 | op as u32;
+        let is_same = |known: &SharedInstruction| {
+            known.hash == hash && (known.scope == 0) == (scope == 0) && {
+                let own = &words[known.start as usize..];
+                own[0] == header
+                    && (ty == 0 || own[1] == ty)
+                    && own[id_at + 1..].iter().zip(operands).all(|(a, b)| a == b)
+            }
+        };
+        let new = SharedInstruction { hash, start: words.len() as u32, scope };
+        match self.shared.find_mut(spread(hash), is_same) {
+            Some(known) if self.scopes[known.scope as usize] => return words[known.start as usize + id_at],
+            Some(known) => *known = new,
+            None => _ = self.shared.insert_unique(spread(hash), new, |it| spread(it.hash)),
         }
-        *id
+        self.define(section, op, ty, operands)
     }
 
     fn new_scope(&mut self) -> u32 {

@@ -1,7 +1,11 @@
 //! Reads the input, and finds included files as Windows would: by either slash, in any letter case.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::hash::Hash;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
 use super::{STANDARD_STREAM, SearchPath};
@@ -37,6 +41,20 @@ fn too_large() -> io::Error {
 pub struct FileIncludes<'a> {
     search: SearchPath<'a>,
     visits: Vec<Visit>,
+    cache: Option<&'a FileCache>,
+}
+
+/// Lets many [`FileIncludes`], on any threads, look for each file and read it once. It does not notice a change on disk.
+#[derive(Default)]
+pub struct FileCache {
+    /// By the folders and the path.
+    searches: Mutex<HashMap<(Vec<OsString>, String), Arc<[Visit]>>>,
+    contents: Mutex<HashMap<PathBuf, Result<Arc<[u8]>, String>>>,
+}
+
+/// A lock is held while the disk is read, so that two threads cannot see two versions of a file.
+fn remembered<K: Eq + Hash, V: Clone>(table: &Mutex<HashMap<K, V>>, key: K, make: impl FnOnce() -> V) -> V {
+    table.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(make).clone()
 }
 
 /// A place where an include was looked for.
@@ -54,6 +72,12 @@ impl<'a> FileIncludes<'a> {
         SearchPath::new(main, folders).into()
     }
 
+    /// Takes what it can from a cache, and adds the rest to that.
+    #[must_use]
+    pub fn with_cache(self, cache: &'a FileCache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
     /// The files that were read, in order.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.search.files()
@@ -67,31 +91,46 @@ impl<'a> FileIncludes<'a> {
 
 impl<'a> From<SearchPath<'a>> for FileIncludes<'a> {
     fn from(search: SearchPath<'a>) -> Self {
-        Self { search, visits: Vec::new() }
+        Self { search, visits: Vec::new(), cache: None }
     }
 }
 
 impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
     fn resolve(&mut self, include: Include<'_>) -> Result<Source<'s>, String> {
-        let (wanted, folders) = (include.path.replace('\\', "/"), self.search.folders(include));
-        let mut visits = Vec::new();
-        // A folder of the same name does not hide a file further on.
-        let mut names = vec![PathBuf::from(&wanted), as_windows_reads(&wanted)];
-        names.dedup();
-        let found =
-            folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find_map(|wanted| {
-                let found = locate(&wanted).filter(|path| path.is_file());
-                visits.push(Visit { wanted, found: found.clone() });
-                found
-            });
+        let folders = self.search.folders(include);
+        let visits = match self.cache {
+            Some(cache) => {
+                let key = (folders.iter().map(OsString::from).collect(), include.path.to_owned());
+                remembered(&cache.searches, key, || look_for(include.path, &folders))
+            }
+            None => look_for(include.path, &folders),
+        };
+        self.visits.extend_from_slice(&visits);
+        let found = visits.last().and_then(|last| last.found.clone());
         let path = found.or_else(|| visits.iter().find_map(|visit| locate(&visit.wanted)));
-        self.visits.append(&mut visits);
         let path = path.ok_or_else(|| self.search.not_found(include))?;
-        let bytes = read_file(&path).map_err(|error| format!("`{}`: {error}", path.display()))?;
+        let read = || read_file(&path).map_err(|error| format!("`{}`: {error}", path.display()));
+        let bytes = match self.cache {
+            Some(cache) => remembered(&cache.contents, path.clone(), || read().map(Arc::from))?.to_vec(),
+            None => read()?,
+        };
         let name = path.display().to_string();
         self.search.record(include, path);
         Ok(Source { name, bytes: bytes.into() })
     }
+}
+
+/// Each place that is tried, up to the first that has a file. A folder of the same name does not hide a file further on.
+fn look_for(path: &str, folders: &[&Path]) -> Arc<[Visit]> {
+    let (path, mut visits) = (path.replace('\\', "/"), Vec::<Visit>::new());
+    let mut names = vec![PathBuf::from(&path), as_windows_reads(&path)];
+    names.dedup();
+    for wanted in folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))) {
+        if visits.last().is_none_or(|last| last.found.is_none()) {
+            visits.push(Visit { found: locate(&wanted).filter(|path| path.is_file()), wanted });
+        }
+    }
+    visits.into()
 }
 
 /// Windows drops the spaces and dots that end a path, and takes `..` back without looking for the folder before it.

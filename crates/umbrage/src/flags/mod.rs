@@ -23,7 +23,9 @@ pub use self::shared::parse_shift;
 use crate::container::SideOutput;
 use crate::effects::{effect_front_end, effect_options};
 use crate::files::{self, STANDARD_STREAM, SearchPath};
-use crate::{Compilation, Diagnostic, IncludeResolver, ListOptions, Model, Options, Source, Span, codes};
+use crate::{
+    Compilation, Diagnostic, IncludeResolver, ListOptions, Model, Options, Source, Span, Variant, codes,
+};
 
 /// What a command line asks for.
 #[derive(Clone, Debug, Default)]
@@ -122,8 +124,45 @@ impl<'a> Arguments<'a> {
 
     /// Runs a job with all that the flags say of how to compile.
     pub fn with_options<T>(&self, job: impl FnOnce(&Options<'_>) -> T) -> T {
-        let defines: Vec<_> = self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect();
-        job(&Options { defines: &defines, warnings: &self.warnings, ..self.options.clone() })
+        job(&Options { defines: &self.macros(), warnings: &self.warnings, ..self.options.clone() })
+    }
+
+    fn macros(&self) -> Vec<(&'a str, &'a str)> {
+        self.defines.iter().map(|it| it.split_once('=').unwrap_or((it, "1"))).collect()
+    }
+
+    /// As [`compile`](Self::compile) for each of some command lines that differ only in `-T`, `-E`, `-D` and the target. See
+    /// [`compile_variants`](crate::compile_variants).
+    pub fn compile_variants<'s, R: IncludeResolver<'s>>(
+        all: &[Self],
+        source: &Source<'s>,
+        mut includes: impl FnMut(usize) -> R,
+        mut take: impl FnMut(usize, Compilation<'s>, &R),
+    ) {
+        let macros = Vec::from_iter(all.iter().map(Self::macros));
+        let variants = all.iter().zip(&macros).map(|(it, defines)| {
+            let is_plain = !it.only_preprocesses
+                && it.side_files.iter().all(Option::is_none)
+                && !crate::is_byte_code(&source.bytes);
+            let Options { entry_point, target, .. } = it.options;
+            Some(Variant {
+                entry_point,
+                profile: it.profile.filter(|_| is_plain)?.parse().ok()?,
+                target,
+                defines,
+            })
+        });
+        match variants.collect::<Option<Vec<_>>>().zip(all.first()) {
+            Some((variants, first)) => first.with_options(|options| {
+                crate::compile_variants(source, options, &variants, includes, |at, it, resolver| {
+                    take(at, all[at].remark(it), resolver)
+                });
+            }),
+            None => all.iter().enumerate().for_each(|(at, arguments)| {
+                let mut resolver = includes(at);
+                take(at, arguments.compile(source.clone(), &mut resolver), &resolver);
+            }),
+        }
     }
 
     /// Runs a job with what the flags tell the front end, for tools that use that alone.
@@ -139,7 +178,7 @@ impl<'a> Arguments<'a> {
 
     /// Preprocesses or compiles a source, or translates byte code. It neither applies the edits nor writes a file.
     pub fn compile<'s>(&self, source: Source<'s>, includes: &mut dyn IncludeResolver<'s>) -> Compilation<'s> {
-        let mut compilation = self.with_options(|options| match self.profile {
+        let compilation = self.with_options(|options| match self.profile {
             Some(profile) if self.only_preprocesses => {
                 let profile = profile.parse().unwrap_or(options.profile);
                 crate::preprocess(source, &Options { profile, ..options.clone() }, includes)
@@ -154,6 +193,10 @@ impl<'a> Arguments<'a> {
             Some(profile) => crate::compile_for(profile, source, options, includes),
             None => Compilation::refused(Diagnostic::error(codes::UNKNOWN_PROFILE, Span::NONE, NO_PROFILE)),
         });
+        self.remark(compilation)
+    }
+
+    fn remark<'s>(&self, mut compilation: Compilation<'s>) -> Compilation<'s> {
         compilation.diagnostics.extend(self.remarks.iter().cloned());
         compilation.diagnostics.retain(|diagnostic| diagnostic.is_error() || !self.hides_warnings);
         compilation

@@ -61,9 +61,9 @@ impl Syntax {
 
     fn find(self, word: &str) -> Option<FoundFlag<'_>> {
         let text = word.strip_prefix(['-', '/'])?;
-        let mut best: Option<FoundFlag<'_>> = None;
+        let (first, mut best) = (text.as_bytes().first()?, None::<FoundFlag<'_>>);
         for &(names, action, _) in self.flags() {
-            for &name in names {
+            for &name in names.iter().filter(|name| name.as_bytes()[0].eq_ignore_ascii_case(first)) {
                 let Some((start, rest)) = text.split_at_checked(name.len()) else { continue };
                 // `-W` keeps its case, so that a slip such as `-wx2` is not taken for a warning.
                 let is_same =

@@ -13,6 +13,7 @@ mod modules;
 mod reflection;
 mod snapshots;
 mod texture_shaders;
+mod variants;
 mod varyings;
 mod verdicts;
 mod vulkan;

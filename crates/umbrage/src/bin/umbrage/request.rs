@@ -122,11 +122,7 @@ impl<'a> CompileRequest<'a> {
         includes: &mut dyn IncludeResolver<'s>,
         messages: &mut String,
     ) -> CommandResult<Output> {
-        if umbrage::is_spirv(bytes) {
-            return Err(
-                format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display()).into()
-            );
-        }
+        refuse_spirv(input, bytes)?;
         let source = Source::new(input.display().to_string(), bytes);
         let compilation = if self.is_assembly {
             umbrage::assemble(source)
@@ -183,6 +179,13 @@ impl<'a> CompileRequest<'a> {
             target if target.is_source() => Ok(String::from_utf8_lossy(code).into()),
             _ => umbrage::list(code, &self.arguments.list_options),
         }
+    }
+}
+
+pub(crate) fn refuse_spirv(input: &Path, bytes: &[u8]) -> Result<(), String> {
+    match umbrage::is_spirv(bytes) {
+        true => Err(format!("`{}` is SPIR-V, which Umbrage writes but does not read", input.display())),
+        false => Ok(()),
     }
 }
 

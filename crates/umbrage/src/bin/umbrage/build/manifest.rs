@@ -14,6 +14,24 @@ pub(crate) struct BuildJob {
     pub(crate) file: PathBuf,
     pub(crate) output: PathBuf,
     pub(crate) flags: Vec<String>,
+    /// How many of the flags all jobs of its shader have, and how many all of its permutation.
+    shared_flags: [usize; 2],
+}
+
+impl BuildJob {
+    fn shares(&self, other: &Self, level: usize) -> bool {
+        self.file == other.file
+            && self.flags[..self.shared_flags[level]] == other.flags[..other.shared_flags[level]]
+    }
+
+    /// Whether they differ only in their entry points, profiles, targets and permutations.
+    pub(super) fn is_variant_of(&self, other: &Self) -> bool {
+        self.shares(other, 0)
+    }
+
+    pub(super) fn has_permutation_of(&self, other: &Self) -> bool {
+        self.shares(other, 1)
+    }
 }
 
 pub(crate) struct BuildPlan {
@@ -223,6 +241,7 @@ impl BuildPlan {
                 let output = self.folder.join(format!("{name}{entry}{suffix}.{extension}"));
                 self.jobs.push(BuildJob {
                     file: file.clone(),
+                    shared_flags: [common.len(), flags.len()],
                     output: output.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into(),
                     flags: flags.iter().cloned().chain(own.map(str::to_owned)).collect(),
                 });

@@ -17,7 +17,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 use umbrage::files;
 
-use self::job::CompiledJob;
+use self::job::{CompiledJob, JobCompiler};
 pub(crate) use self::manifest::plan;
 use self::manifest::{BuildJob, BuildPlan};
 use self::outputs::BuildInputs;
@@ -148,12 +148,19 @@ impl Build {
         };
         let stale: Vec<_> = jobs.filter(|&(job, _, recipe)| !is_done(job, recipe)).collect();
         let progress = ProgressBar::new(stale.len() as u64);
-        let compile = |(job, output, recipe)| {
-            let compiled = CompiledJob::new(job, self.message_format);
-            progress.inc(1);
-            StaleJob { job, output, recipe, compiled }
+        let compiler = JobCompiler::new(self.message_format);
+        let compile = |batch: Vec<(&'a BuildJob, &'a FileKey, u128)>| {
+            let compiled = compiler.compile(&Vec::from_iter(batch.iter().map(|it| it.0)));
+            progress.inc(batch.len() as u64);
+            batch.into_iter().zip(compiled).map(|((job, output, recipe), compiled)| StaleJob {
+                job,
+                output,
+                recipe,
+                compiled,
+            })
         };
-        let stale = stale.into_par_iter().with_max_len(1).map(compile).collect();
+        let stale =
+            batches(&stale, |it| it.0).into_par_iter().with_max_len(1).flat_map_iter(compile).collect();
         progress.finish_and_clear();
         stale
     }
@@ -179,6 +186,17 @@ impl Build {
         }
         _ = std::io::stderr().write_all(text.as_bytes());
     }
+}
+
+/// Jobs share most work within a permutation, and some with the others of their shader. Each thread gets several batches.
+fn batches<T: Copy>(jobs: &[T], job: impl Fn(&T) -> &BuildJob) -> Vec<Vec<T>> {
+    const MOST_PERMUTATIONS: usize = 16;
+    let permutations = Vec::from_iter(
+        jobs.chunk_by(|a, b| job(a).has_permutation_of(job(b)) && job(a).is_variant_of(job(b))),
+    );
+    let size = (permutations.len() / (4 * rayon::current_num_threads())).clamp(1, MOST_PERMUTATIONS);
+    let shaders = permutations.chunk_by(|a, b| job(&a[0]).is_variant_of(job(&b[0])));
+    shaders.flat_map(|shader| shader.chunks(size)).map(<[_]>::concat).collect()
 }
 
 /// With paths that are relative to the manifest, the outputs are the same wherever it lies.
