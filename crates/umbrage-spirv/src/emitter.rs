@@ -1,9 +1,12 @@
 //! The state of a translation, and the walk over one function.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::Op as Spv;
 use umbrage_base::{Diagnostic, Model, Sources, Span, Stage, codes};
+use umbrage_vsir::analysis::IndexBounds;
 use umbrage_vsir::{Function, Inst, Op, Operand, Program, Traits};
 
 use crate::control::SpirvConstruct;
@@ -45,6 +48,8 @@ pub(crate) struct SpirvEmitter<'a> {
     // The rest is of the function being written.
     pub function: &'a Function,
     pub uses: FunctionUsage,
+    /// Made when the first index needs it.
+    pub index_bounds: OnceCell<IndexBounds>,
     pub position: usize,
     pub values: Vec<SwizzledId>,
     pub constants: SmallVec<[Id; 32]>,
@@ -84,6 +89,7 @@ impl<'a> SpirvEmitter<'a> {
             pipeline_variables: PipelineVariables::default(),
             function: no_function,
             uses: FunctionUsage::default(),
+            index_bounds: OnceCell::new(),
             position: 0,
             values: Vec::new(),
             constants: SmallVec::new(),
@@ -129,6 +135,7 @@ impl<'a> SpirvEmitter<'a> {
     pub(crate) fn translate(&mut self, function: &'a Function) -> Id {
         self.function = function;
         self.uses = function_usage(function);
+        self.index_bounds.take();
         self.values.clear();
         self.values.resize(function.insts().len(), SwizzledId::NONE);
         self.constants = SmallVec::from_elem(0, function.constants().len());

@@ -3,6 +3,7 @@
 use spirv::{Capability, GlslStd450Op as Glsl, MemorySemantics, Op as Spv, Scope, StorageClass};
 use umbrage_base::Stage;
 use umbrage_interface::ResourceKind;
+use umbrage_vsir::analysis::IndexBounds;
 use umbrage_vsir::{AtomicOp, Barrier, Inst, Op, Operand, Scalar, Variable, lanes_of};
 
 use crate::emitter::SpirvEmitter;
@@ -62,7 +63,15 @@ impl SpirvEmitter<'_> {
             return self.module.uint(self.as_splat(operand).unwrap_or(0).wrapping_add(offset).min(last));
         }
         let index = self.index(operand, offset);
-        self.at_most(index, last)
+        if self.greatest(operand) + u64::from(offset) <= last.into() {
+            index
+        } else {
+            self.at_most(index, last)
+        }
+    }
+
+    fn greatest(&self, index: Operand) -> u64 {
+        self.index_bounds.get_or_init(|| IndexBounds::of(self.function)).greatest(self.function, index).into()
     }
 
     pub(crate) fn at_most(&mut self, index: Id, last: u32) -> Id {
@@ -171,7 +180,8 @@ impl SpirvEmitter<'_> {
                 if word != 0 {
                     index = self.module.with_uint(Spv::IAdd, 1, index, word);
                 }
-                (if is_shared { self.at_most(index, length - 1) } else { index }, 0)
+                let may_stray = is_shared && self.greatest(offset) / 4 + u64::from(word) >= length.into();
+                (if may_stray { self.at_most(index, length - 1) } else { index }, 0)
             }
         };
         path.extend((element.is_none() || rows > 1).then_some(row));

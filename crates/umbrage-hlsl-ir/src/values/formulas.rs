@@ -283,10 +283,13 @@ fn normalize(m: &mut Math, x: Operand) -> Operand {
 
 /// FXC multiplies out a whole power, which also makes it right for a negative base, if that takes at most one product
 /// and two more for each component. A reciprocal takes one for each.
-pub(super) fn multiplied_power(m: &Math, exponent: Operand, components: usize) -> Option<i32> {
+pub(super) fn multiplied_power(m: &Math, [base, exponent]: [Operand; 2], components: usize) -> Option<i32> {
     let value = eval::real_value(exponent.scalar, m.builder.as_splat(exponent)?) as f32;
     if m.language.has(Rule::PowersByLogarithm) {
-        return matches!(value, 0.0 | 1.0 | 2.0).then_some(value as i32);
+        // A negative base must give NaN. For any other, up to three products cost less than a logarithm and a power.
+        let is_cheaper = matches!(value, 3.0 | 4.0 | 5.0 | 6.0 | 8.0)
+            && umbrage_vsir::analysis::is_never_negative(&m.builder.function, base);
+        return (is_cheaper || matches!(value, 0.0 | 1.0 | 2.0)).then_some(value as i32);
     }
     let magnitude = (value as i32).unsigned_abs();
     (value == (value as i32) as f32
@@ -300,7 +303,7 @@ pub(super) fn pow(m: &mut Math, base: Operand, exponent: Operand, components: us
     if let Some(exact) = exactly(m, [base, exponent], f64::powf) {
         return exact;
     }
-    if let Some(power) = multiplied_power(m, exponent, components) {
+    if let Some(power) = multiplied_power(m, [base, exponent], components) {
         let one = m.number(base, 1.0);
         let (mut product, mut square, mut rest) = (None, base, power.unsigned_abs());
         while rest != 0 {

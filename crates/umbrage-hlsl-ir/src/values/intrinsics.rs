@@ -135,7 +135,8 @@ impl ValueBuilder<'_> {
     fn warn_of_negative_base(&mut self, ty: Numeric, start: usize) {
         let exponent = self.operand(vsir::Scalar::Float, start + ty.components(), 1);
         let base = self.operand(vsir::Scalar::Float, start, 1);
-        let is_whole = formulas::multiplied_power(&self.math(ty.scalar), exponent, ty.components()).is_some();
+        let is_whole =
+            formulas::multiplied_power(&self.math(ty.scalar), [base, exponent], ty.components()).is_some();
         let is_root =
             self.builder.as_splat(exponent).is_some_and(|bits| f32::from_bits(bits as u32).abs() == 0.5);
         if !is_whole

@@ -58,6 +58,16 @@ fn span(mut values: impl Iterator<Item = f32>) -> Option<(f32, f32)> {
     values.try_fold((f32::MAX, f32::MIN), widen)
 }
 
+/// True if a short look shows that no lane of a float is below zero. It may be NaN.
+pub fn is_never_negative(function: &Function, operand: Operand) -> bool {
+    let is_bounded = |&it: &Operand| float_range(function, it).is_some_and(|(low, _)| low >= 0.0);
+    let is_raised =
+        |inst: &crate::Inst| inst.op == Op::FMax && function.operands(inst).iter().any(is_bounded);
+    is_bounded(&operand)
+        || operand.modifier == Modifier::Absolute
+        || operand.modifier == Modifier::None && function.definition(operand).is_some_and(is_raised)
+}
+
 /// True if a short look finds a way for a lane of a float to be below zero. It serves a warning, which `-WX` makes an
 /// error, so it says false when in doubt.
 pub fn may_be_negative(function: &Function, operand: Operand) -> bool {

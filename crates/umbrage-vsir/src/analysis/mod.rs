@@ -2,6 +2,7 @@
 
 mod float_ranges;
 mod indexable;
+mod indices;
 mod live_lanes;
 mod live_out;
 pub mod paths;
@@ -11,8 +12,9 @@ mod uses;
 mod varying;
 
 pub(crate) use float_ranges::float_range;
-pub use float_ranges::may_be_negative;
+pub use float_ranges::{is_never_negative, may_be_negative};
 pub(crate) use indexable::indexable;
+pub use indices::IndexBounds;
 pub(crate) use live_lanes::lanes_reaching;
 pub use live_lanes::live_lanes;
 pub(crate) use live_out::{LiveOut, live_out};

@@ -122,3 +122,38 @@ fn direct3d_takes_derivatives_before_a_quad_parts() {
     assert_eq!(gradients("[branch] if (count > 0) sum = page.Sample(state, at);"), 0);
     assert_eq!(gradients("[loop] for (int i = 0; i < count; i++) sum += page.Sample(state, at);"), 0);
 }
+
+#[test]
+fn an_index_is_clamped_only_if_it_may_leave_its_array() {
+    for (body, is_clamped) in [
+        ("sum += tile[lane];", false),
+        ("sum += tile[lane + 1];", true),
+        ("[loop] for (uint i = 0; i < 64; i++) sum += tile[i];", false),
+        ("[loop] for (uint i = 0; i < 65; i++) sum += tile[i];", true),
+        ("[loop] for (int i = 0; i < 32; i++) sum += tile[i * 2 + 1] + tile[lane ^ i];", false),
+        ("[loop] for (int i = 0; i < 32; i++) sum += tile[i * 2 + 2];", true),
+        ("[loop] for (int i = -1; i < 32; i++) sum += tile[i];", true),
+        ("[loop] for (int i = 0; i < 32; i += result[1]) sum += tile[i];", true),
+        ("[loop] for (uint i = 0; i < 32; i += result[1]) sum += tile[i];", false),
+        ("uint i; [loop] for (i = 0; i < 64; i++) sum += i; sum += tile[i];", true),
+        ("[loop] for (uint i = 0; i < 32; i++) sum += tile[i - 1];", true),
+    ] {
+        let source = format!(
+            "groupshared int tile[64]; RWStructuredBuffer<int> result;
+            [numthreads(64, 1, 1)] void main(uint lane : SV_GroupIndex) {{
+                tile[lane] = lane; GroupMemoryBarrierWithGroupSync(); int sum = 0; {body} result[0] = sum;
+            }}"
+        );
+        assert_eq!(module("-T cs_6_0", &source).contains("UMin"), is_clamped, "{body}");
+    }
+}
+
+#[test]
+fn a_small_power_is_multiplied_out_only_if_its_base_cannot_be_negative() {
+    for (base, has_logarithm) in
+        [("1 - saturate(x)", false), ("max(x, 0)", false), ("abs(x)", false), ("x", true), ("-abs(x)", true)]
+    {
+        let source = format!("float main(float x : X) : SV_Target {{ return pow({base}, 5); }}");
+        assert_eq!(module("-T ps_6_0", &source).contains("Log2"), has_logarithm, "{base}");
+    }
+}
