@@ -34,7 +34,7 @@ pub fn serve(
         let read = std::iter::from_fn(|| Message::read(&mut input).transpose());
         read.take_while(|it| !it.as_ref().is_err_and(is_fatal))
             .flatten()
-            .try_for_each(|message| sender.send(message))
+            .try_for_each(|message| sender.send(message).ok())
     });
     let project = Project {
         compiler,
