@@ -58,6 +58,10 @@ pub struct Goal {
     pub scalar_functions: bool,
     /// Whether it has so few swizzles that only scalars are worth packing.
     pub few_swizzles: bool,
+    /// Whether each word of a load is read by an instruction of its own, so that a wider load is not free.
+    pub narrow_loads: bool,
+    /// Keep a division, root or transcendental function behind its branch, and leave that choice to the driver.
+    pub guarded_functions: bool,
 }
 
 impl Pass {
@@ -180,7 +184,7 @@ impl<'a> PassRunner<'a> {
             Pass::Assume => return passes::assume(function),
             Pass::TrimShared => return passes::trim_shared(function, shared, goal),
             Pass::Flatten => return passes::flatten(function, goal),
-            Pass::MergeMemory => return passes::merge_memory(function),
+            Pass::MergeMemory => return passes::merge_memory(function, goal),
             Pass::Hoist => return passes::hoist(function),
             Pass::RemoveDead if *has_dead_code && goal.byte_code => _ = passes::remove_dead_once(function),
             Pass::RemoveDead if *has_dead_code => _ = passes::remove_dead(function),

@@ -48,6 +48,8 @@ fn goal(profile: Profile, options: &Options) -> Goal {
         byte_code: options.target == Target::Dxbc,
         multiply_adds: options.target == Target::Dxil,
         bit_fields: options.target == Target::Dxbc && profile.model >= Model::V5_0,
+        narrow_loads: options.target == Target::Spirv,
+        guarded_functions: options.target == Target::Spirv,
         ..Goal::default()
     }
 }

@@ -25,7 +25,11 @@ pub(crate) fn flatten(function: &mut Function, goal: &Goal) -> bool {
     true
 }
 
-fn cost(function: &Function, inst: &Inst) -> u32 {
+fn cost(function: &Function, inst: &Inst, goal: &Goal) -> u32 {
+    let is_slow = crate::ops![FDiv, Rcp, Sqrt, Rsq, Exp2, Log2, Sin, Cos, Tan, Asin, Acos, Atan, Atan2];
+    if goal.guarded_functions && is_slow.has(inst.op) {
+        return COSTLY;
+    }
     let is_free = crate::ops![
         Param, Else, Compose, Undefined, Bitcast, Mask, Not, Shared, Discard, Break, Continue, Case,
         DebugScope, DebugValue; IN_PLACE
@@ -89,7 +93,7 @@ fn choose(function: &Function, goal: &Goal) -> Option<Vec<bool>> {
             continue;
         } else {
             Arms {
-                cost: cost(function, inst),
+                cost: cost(function, inst, goal),
                 has_derivatives: inst.op.is(Traits::READS_QUAD) && inst.op.is(Traits::LANEWISE),
                 reach: if matches!(inst.op, Op::Break | Op::Continue) { inst.target } else { u32::MAX },
             }

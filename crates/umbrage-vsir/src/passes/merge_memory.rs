@@ -6,13 +6,13 @@
 use smallvec::SmallVec;
 
 use crate::rewrite::{self, Rewrite, Rewriter};
-use crate::{Flags, Function, Inst, Lane, Op, Operand, Scalar, Traits, Type};
+use crate::{Flags, Function, Goal, Inst, Lane, Op, Operand, Scalar, Traits, Type};
 
 /// The words that are remembered, since each keeps a value alive.
 const MOST_KNOWN: usize = 32;
 const MOST_HELD_BACK: usize = 8;
 
-pub(crate) fn merge_memory(function: &mut Function) -> bool {
+pub(crate) fn merge_memory(function: &mut Function, goal: &Goal) -> bool {
     // It keeps track of words alone, and only in resources that it can tell apart.
     let forbids = |inst: &Inst| {
         matches!(inst.op, Op::Status | Op::LoadShort | Op::Address | Op::Inline)
@@ -26,6 +26,7 @@ pub(crate) fn merge_memory(function: &mut Function) -> bool {
     *function = rewrite::run(&mut Merge {
         rewriter: Rewriter::numbering_all(function),
         words: Vec::with_capacity(MOST_KNOWN + 4),
+        loads_rows: !goal.narrow_loads,
     });
     true
 }
@@ -69,6 +70,8 @@ struct Merge {
     rewriter: Rewriter,
     /// Oldest first.
     words: Vec<MemoryWord>,
+    /// Whether the lanes that stay unused cost nothing.
+    loads_rows: bool,
 }
 
 impl Merge {
@@ -192,11 +195,11 @@ impl Merge {
         let offsets = (offset..).step_by(4).take(inst.ty.lanes.into());
         if offsets.clone().any(|offset| self.find(base, offset).is_none()) {
             self.write(|function, word| Self::may_overlap(function, word.base, base));
-            // Loading a whole row costs nothing for the lanes that stay unused.
             let fits_row = offset % 16 + 4 * u32::from(inst.ty.lanes) <= 16;
-            let first = if fits_row { offset - offset % 16 } else { offset };
+            let first = if self.loads_rows && fits_row { offset - offset % 16 } else { offset };
             let address = self.operands(base, first);
-            let row = self.rewriter.builder.emit(Inst { ty: inst.ty.scalar.vector(4), ..inst }, &address);
+            let ty = if self.loads_rows { inst.ty.scalar.vector(4) } else { inst.ty };
+            let row = self.rewriter.builder.emit(Inst { ty, ..inst }, &address);
             self.remember(base, first, row, None);
         }
         let words: SmallVec<[MemoryWord; 4]> = offsets.filter_map(|offset| self.find(base, offset)).collect();

@@ -48,12 +48,14 @@ pub struct FileIncludes<'a> {
 #[derive(Default)]
 pub struct FileCache {
     /// By the folders and the path.
-    searches: Mutex<HashMap<(Vec<OsString>, String), Arc<[Visit]>>>,
-    contents: Mutex<HashMap<PathBuf, Result<Arc<[u8]>, String>>>,
+    searches: Table<(Vec<OsString>, String), Arc<[Visit]>>,
+    contents: Table<PathBuf, Result<Arc<[u8]>, String>>,
 }
 
+type Table<K, V> = Mutex<HashMap<K, V>>;
+
 /// A lock is held while the disk is read, so that two threads cannot see two versions of a file.
-fn remembered<K: Eq + Hash, V: Clone>(table: &Mutex<HashMap<K, V>>, key: K, make: impl FnOnce() -> V) -> V {
+fn remembered<K: Eq + Hash, V: Clone>(table: &Table<K, V>, key: K, make: impl FnOnce() -> V) -> V {
     table.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(make).clone()
 }
 

@@ -157,3 +157,24 @@ fn a_small_power_is_multiplied_out_only_if_its_base_cannot_be_negative() {
         assert_eq!(module("-T ps_6_0", &source).contains("Log2"), has_logarithm, "{base}");
     }
 }
+
+#[test]
+fn a_root_stays_behind_its_branch() {
+    for (function, has_branch) in [("sqrt", true), ("frac", false)] {
+        let source =
+            format!("float main(float x : X) : SV_Target {{ if (x > 1) x = {function}(x); return x; }}");
+        assert_eq!(module("-T ps_6_0", &source).contains("OpBranchConditional"), has_branch, "{function}");
+    }
+}
+
+#[test]
+fn a_member_is_not_loaded_ahead_of_the_branch_that_needs_it() {
+    let source =
+        "struct Item { int id; int kind; }; StructuredBuffer<Item> items; RWStructuredBuffer<int> ids;
+        [numthreads(1, 1, 1)] void main(uint i : SV_DispatchThreadID) {
+            ids[0] = 0; ids[0] = 1; if (items[i].kind == 1) ids[i] = items[i].id;
+        }";
+    let text = module("-T cs_6_0", source);
+    let (before, after) = text.split_once("OpBranchConditional").unwrap();
+    assert_eq!([before, after].map(|part| part.matches(" OpLoad ").count()), [2, 1], "{text}");
+}
