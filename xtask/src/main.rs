@@ -9,6 +9,7 @@ mod forms;
 mod generate;
 mod harness;
 mod jobs;
+mod mutants;
 mod peers;
 mod pictures;
 mod sweep;
@@ -39,6 +40,8 @@ enum Command {
     Forms(forms::Arguments),
     /// Compares what generated programs compute at each level of optimisation, and with FXC.
     Generate(generate::Arguments),
+    /// Changes real shaders a little, and has the validators check all that we accept.
+    Mutants(mutants::Arguments),
     /// Draws scripts by each of our routes and DXC's, and compares the pictures.
     Pictures(pictures::Arguments),
     /// Compares every intrinsic and method with FXC's, over types, shapes and profiles.
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
         Command::Dist(arguments) => dist::run(&arguments),
         Command::Forms(arguments) => forms::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
+        Command::Mutants(arguments) => mutants::run(&arguments),
         Command::Pictures(arguments) => pictures::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Validate(arguments) => validate::run(&arguments),

@@ -27,6 +27,6 @@ pub use job::{
     CompilerRefusal, D3DBC_MODELS, DXBC_MODELS, DXIL_MODELS, ModelRange, ModelVersion, ScriptCompiler,
     ScriptJob,
 };
-pub use routes::{ByteCodeSource, Umbrage, as_text, dxbc, validate};
+pub use routes::{ByteCodeSource, Umbrage, as_text, dxbc, validate, validate_with};
 pub use script::{Script, ScriptError};
 pub use session::{CheckObserver, judge, run};

@@ -170,7 +170,12 @@ pub fn validate(spirv: &[u32], environment: umbrage::Environment) -> Result<(), 
     validate_with(spirv, environment, None)
 }
 
-fn validate_with(spirv: &[u32], environment: umbrage::Environment, flag: Option<&str>) -> Result<(), String> {
+/// The same, with one of its flags, such as `--scalar-block-layout`.
+pub fn validate_with(
+    spirv: &[u32],
+    environment: umbrage::Environment,
+    flag: Option<&str>,
+) -> Result<(), String> {
     let run = || {
         let mut command = Command::new("spirv-val");
         command

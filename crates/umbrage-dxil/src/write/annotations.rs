@@ -117,7 +117,7 @@ impl Annotations {
                 // Even with no annotation, a listing takes a buffer's size from its type.
                 let bytes = if resource.kind.is_structured() { resource.stride } else { record.size() };
                 let unit = if bytes % 4 == 0 { LlvmScalar::I32 } else { LlvmScalar::I16 };
-                let (word, count) = (module.scalar_type(unit), (8 * bytes / unit.bits()).max(1));
+                let (word, count) = (module.scalar_type(unit), (bytes / (unit.bits() / 8)).max(1));
                 let contents = module.ty(TypeShape::Array(count, word));
                 module.named_struct(&format!("{}.{bytes}", class_name(record)), &[contents])
             }

@@ -1,7 +1,7 @@
 //! Refuses the programs that no valid DXIL can stand for, whatever code is chosen.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{Interface, NodeLaunch, Resource, ResourceFlags, ResourceKind, SystemValue};
+use umbrage_interface::{Element, Interface, NodeLaunch, Resource, ResourceFlags, ResourceKind, SystemValue};
 use umbrage_vsir::{Builtin, Function, Inst, Op, Program, Traits, ops};
 
 pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
@@ -44,6 +44,11 @@ fn check_interface(interface: &Interface) -> Result<(), Diagnostic> {
     if let (Some(first), Some(second)) = (depths.next(), depths.next()) {
         let message = format!("`{}` and `{}` are both the depth", first.semantic, second.semantic);
         return error(codes::INVALID_SEMANTIC, message);
+    }
+    let is_unset = |it: &&Element| it.system_value != None && it.used & it.mask != it.mask;
+    let unset = interface.outputs.iter().chain(&interface.patch_constants).find(is_unset);
+    if let Some(element) = unset.filter(|_| interface.profile.stage == Stage::Mesh) {
+        return error(codes::PARTIAL_SYSTEM_VALUE, format!("not all of `{}` is written", element.semantic));
     }
     let mut elements = interface.inputs.iter().chain(&interface.outputs);
     match elements.find(|it| it.system_value == Position && it.index != 0) {

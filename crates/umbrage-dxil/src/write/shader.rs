@@ -124,7 +124,11 @@ impl WrittenShader<'_> {
     }
 
     fn record_size(&self, kinds: &[RecordKind]) -> u32 {
-        self.interface.records.iter().find(|it| kinds.contains(&it.kind)).map_or(0, |it| it.size)
+        self.interface.records.iter().find(|it| kinds.contains(&it.kind)).map_or(0, |it| match it.kind {
+            // The validator counts an empty payload as one word.
+            RecordKind::MeshPayload if it.size == 0 => 4,
+            _ => it.size,
+        })
     }
 
     /// The bytes of the payload that it is given, or that an amplification shader hands on.

@@ -81,7 +81,8 @@ impl SpirvModule {
                 (Op::TypeInt, &[64, 0])
             }
             SpirvScalar::Short => {
-                self.capability(Capability::StorageBuffer16BitAccess);
+                let core = Some(crate::Environment::Vulkan1_1);
+                self.extension("SPV_KHR_16bit_storage", core, Capability::StorageBuffer16BitAccess);
                 (Op::TypeInt, &[16, 0])
             }
         };

@@ -2,6 +2,9 @@
 
 #![cfg(feature = "cli")]
 
+#[expect(unreachable_pub, reason = "the fuzz targets share it")]
+mod editor;
+mod findings;
 mod limits;
 mod mutation;
 #[expect(unreachable_pub, reason = "the fuzz targets share it")]

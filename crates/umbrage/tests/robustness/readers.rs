@@ -1,12 +1,14 @@
 //! Takes any bytes through each reader and on through the back ends. Only a panic is a failure. The fuzz targets in
 //! `tests/fuzz` share this file.
 
+use umbrage::flags::{Arguments, Syntax};
 use umbrage::{Compilation, Include, ListOptions, MessageStyle, NoIncludes, Options, Source, Target};
 use umbrage_dxbc::Container;
 use umbrage_dxbc::root_signature::{RootSignature, Version};
 use umbrage_vsir::Op;
 
-const TARGETS: [Target; 2] = [Target::Dxbc, Target::Spirv];
+const TARGETS: [Target; 6] =
+    [Target::Dxbc, Target::Dxil, Target::Spirv, Target::Wgsl, Target::Msl, Target::Glsl];
 
 /// Byte code is not verified in a release build, so the back ends must bear whatever a reader lets through.
 fn unverified(target: Target) -> Options<'static> {
@@ -23,28 +25,26 @@ fn output(compilation: Compilation) -> Option<Vec<u8>> {
     compilation.output.map(|output| output.bytes)
 }
 
+/// The first line may be a comment of FXC's or DXC's flags, as `//-T ps_6_0 -HV 2018 -spirv`. They choose the language and the target.
+pub fn flags_of(bytes: &[u8]) -> Option<Arguments<'_>> {
+    let line = str::from_utf8(bytes.split(|&byte| byte == b'\n').next()?).unwrap_or_default();
+    Arguments::parse(Syntax::Both, line.strip_prefix("//").unwrap_or("-T ps_5_0").split(' ')).ok()
+}
+
 /// What follows a form feed is the text of every include.
 pub fn preprocessor(bytes: &[u8]) {
     let (main, included) = bytes.split_at(bytes.iter().position(|&byte| byte == 0xc).unwrap_or(bytes.len()));
-    for target in TARGETS {
-        let mut includes = |include: Include| Ok(Source::new(include.path, included));
-        output(umbrage::preprocess(Source::new("main", main), &unverified(target), &mut includes));
-    }
+    let Some(flags) = flags_of(main) else { return };
+    let mut includes = |include: Include| Ok(Source::new(include.path, included));
+    output(Arguments { only_preprocesses: true, ..flags }.compile(Source::new("main", main), &mut includes));
 }
 
-/// The first line may be a comment of a profile and `D3DCompile`'s flags, as `//vs_4_0 8`.
 pub fn hlsl(bytes: &[u8]) {
-    let line = String::from_utf8_lossy(bytes.split(|&byte| byte == b'\n').next().unwrap_or_default());
-    let mut words = line.strip_prefix("//").unwrap_or("ps_5_0").split(' ');
-    let (profile, flags) = (words.next().unwrap_or_default(), words.next().and_then(|it| it.parse().ok()));
-    for target in TARGETS {
-        let mut options = Options { target, verify: true, ..Options::default() };
-        options.set_flag_word(flags.unwrap_or(0));
-        let code =
-            output(umbrage::compile_for(profile, Source::new("main", bytes), &options, &mut NoIncludes));
-        if let (Some(code), Target::Dxbc) = (code, target) {
-            umbrage::list(&code, &ListOptions::default()).expect("our own byte code has a listing");
-        }
+    let Some(mut flags) = flags_of(bytes) else { return };
+    flags.options.verify = true;
+    let code = output(flags.compile(Source::new("main", bytes), &mut NoIncludes));
+    if let Some(code) = code.filter(|code| umbrage::is_byte_code(code)) {
+        umbrage::list(&code, &ListOptions::default()).expect("our own byte code has a listing");
     }
 }
 
@@ -86,6 +86,7 @@ pub fn byte_code(bytes: &[u8]) {
     let code = sealed.as_deref().unwrap_or(bytes);
     _ = (umbrage::list(code, &ListOptions::default()), umbrage::reflect(code, &Default::default()));
     _ = umbrage::pass_shaders(code);
+    _ = umbrage::summarise_dxil(code);
     for target in TARGETS {
         output(umbrage::translate(code, &unverified(target)));
     }

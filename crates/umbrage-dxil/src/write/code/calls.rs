@@ -75,7 +75,10 @@ impl CodeWriter<'_, '_> {
             return UNDEFINED;
         }
         let value = self.body.value(LlvmOpcode::Call, 0, result, &operands);
-        if self.body.is_precise && number.is_some_and(LlvmScalar::is_float) {
+        // The validator refuses the mark on minimum precision.
+        let is_minimum =
+            number == Some(LlvmScalar::F16) && !self.usage.features.has(Feature::NativeLowPrecision);
+        if self.body.is_precise && number.is_some_and(LlvmScalar::is_float) && !is_minimum {
             self.body.attach(Attachment::Precise, module.ints_node(&[1]));
         }
         value
