@@ -65,7 +65,7 @@ impl Editor {
     }
 
     fn uri(&self, file: &str) -> String {
-        lsp_types::Url::from_file_path(self.folder.0.join(file)).unwrap().into()
+        lsp_types::Url::from_file_path(std::path::absolute(self.folder.0.join(file)).unwrap()).unwrap().into()
     }
 
     fn send(&mut self, message: impl Into<Message>) {
