@@ -19,3 +19,11 @@ pub const TRACKED_SCALARS: usize = 1 << 22;
 pub const TEMPLATE_DEPTH: usize = 256;
 /// Instances of templates in one program, with the candidates that were tried.
 pub const TEMPLATE_INSTANCES: usize = 1 << 18;
+/// Expressions and declarations in all of those instances. DXC takes over ten seconds for as many.
+pub const TEMPLATE_CODE: usize = 1 << 21;
+/// Shaders and functions that one library exports.
+pub const EXPORTS: usize = 1 << 15;
+/// Instructions in all of a library's exports, after inlining and unrolling.
+pub const LIBRARY_INSTRUCTIONS: usize = 1 << 21;
+/// Instructions in a shader that becomes WGSL, MSL or GLSL. naga takes kilobytes for each.
+pub const TEXT_INSTRUCTIONS: usize = 1 << 17;

@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use umbrage_base::{Diagnostic, Model, Profile, Rule, Span, codes};
+use umbrage_base::{Diagnostic, Model, Profile, Rule, Span, codes, limits};
 use umbrage_vsir::{Program, passes};
 
 use crate::analysis::{Indexable, Liveness, Reach};
@@ -99,6 +99,10 @@ fn run_library(
     warnings: &mut Vec<Diagnostic>,
     observe: Observer,
 ) -> Result<Vec<Program>, Box<Diagnostic>> {
+    if entries.len() > limits::EXPORTS {
+        return Err(Diagnostic::limit(Span::NONE, "exports of a library", limits::EXPORTS).into());
+    }
+    let mut instructions = 0;
     let (mut resources, mut programs, mut live) =
         (ReachedResources::new(module, &[], options)?, Vec::new(), Vec::new());
     for entry in entries {
@@ -120,6 +124,11 @@ fn run_library(
         }
         wrapper.interface.export = Some(crate::mangle::export(module, entry));
         let (program, lanes) = translate(module, wrapper, &mut resources, options, warnings, observe)?;
+        instructions += program.instruction_count();
+        if instructions > limits::LIBRARY_INSTRUCTIONS {
+            let what = "instructions in all of a library's exports";
+            return Err(Diagnostic::limit(Span::NONE, what, limits::LIBRARY_INSTRUCTIONS).into());
+        }
         programs.push(program);
         live.push(lanes);
     }

@@ -63,6 +63,10 @@ impl Viewpoint {
 }
 
 impl<T: Copy> Scopes<T> {
+    pub(crate) fn declaration_count(&self) -> usize {
+        self.meanings.all.len()
+    }
+
     /// With room for so many scopes and declarations.
     pub(crate) fn new(paths: QualifiedPaths, scopes: usize, declarations: usize) -> Self {
         let mut tree = Arena::with_capacity(scopes + 1);

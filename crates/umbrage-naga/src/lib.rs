@@ -16,7 +16,7 @@ mod values;
 mod varyings;
 
 pub use naga;
-use umbrage_base::Diagnostic;
+use umbrage_base::{Diagnostic, Span, limits};
 use umbrage_interface::Slot;
 use umbrage_vsir::Program;
 
@@ -111,6 +111,13 @@ pub struct Translation {
 
 /// Translates a program that has been through the optimiser. What the language lacks is refused by name.
 pub fn translate(program: &Program, options: &Options) -> Result<Translation, Diagnostic> {
+    if program.instruction_count() > limits::TEXT_INSTRUCTIONS {
+        return Err(Diagnostic::limit(
+            Span::NONE,
+            "instructions in WGSL, MSL or GLSL",
+            limits::TEXT_INSTRUCTIONS,
+        ));
+    }
     let (module, globals) = lowering::lower(program, options)?;
     let mut slots = slots::assign(&module, &globals, &program.interface, options);
     let text = print::print(&module, &globals, &mut slots, options)?;

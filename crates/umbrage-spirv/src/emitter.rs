@@ -71,7 +71,7 @@ impl<'a> SpirvEmitter<'a> {
         sources: Option<&'a Sources<'a>>,
         no_function: &'a Function,
     ) -> Self {
-        let insts = program.functions.iter().map(|function| function.insts().len()).sum();
+        let insts = program.instruction_count();
         Self {
             program,
             options,

@@ -112,7 +112,13 @@ fn write_shader(
 ) -> Result<CompiledShader, Option<Diagnostic>> {
     if options.profile.model < Model::Level9_0 {
         let code = back_end::for_direct3d_9(options, trace, |compiler| {
-            compiler.compile_for_effect(lowered.program, add_preshader)
+            if options.no_preshaders {
+                compiler.compile_for_effect(lowered.program, |_, _| {
+                    Err(Diagnostic::unsupported(Span::NONE, "a preshader"))
+                })
+            } else {
+                compiler.compile_for_effect(lowered.program, add_preshader)
+            }
         })??;
         return Ok(CompiledShader { code, ..CompiledShader::default() });
     }

@@ -121,6 +121,8 @@ pub struct Options<'a> {
     pub flow_control: FlowControl,
     /// `-Vd`: Direct3D 9's code may pass its profile's limits on instruction slots and dependent texture reads.
     pub skip_validation: bool,
+    /// `-Op`: a shader of an `fx_2_0` effect that would fit only with a preshader is an error.
+    pub no_preshaders: bool,
     /// `-Zi`: the source, names and line numbers in SPIR-V. With `spirv.debug_info`, also what a debugger needs.
     pub debug: bool,
     /// `-WX`.
@@ -190,6 +192,7 @@ const FLAGS: &[FlagBit] = &[
     (4, |it| it.row_major == Some(false), |it| it.row_major = Some(false)),
     (3, |it| it.row_major == Some(true), |it| it.row_major = Some(true)),
     (5, |it| it.partial_precision, |it| it.partial_precision = true),
+    (8, |_| true, |it| it.no_preshaders = true),
     (9, |it| it.flow_control == FlowControl::Avoid, |it| it.flow_control = FlowControl::Avoid),
     (10, |it| it.flow_control == FlowControl::Prefer || it.flow_control == FlowControl::ByCost && it.profile.model == Model::V5_1, |it| it.flow_control = FlowControl::Prefer),
     #[cfg(feature = "hlsl")]
@@ -226,6 +229,7 @@ impl Options<'_> {
             partial_precision: false,
             flow_control: FlowControl::ByCost,
             skip_validation: false,
+            no_preshaders: false,
             debug: false,
             warnings_are_errors: false,
             unbounded_tables: false,
@@ -340,9 +344,7 @@ impl Options<'_> {
 
     /// The flags of `D3DCompile` that a container records.
     pub(crate) fn flag_word(&self) -> u32 {
-        const NO_PRESHADER: u32 = 1 << 8;
-
-        FLAGS.iter().fold(NO_PRESHADER, |word, (bit, is_set, _)| word | u32::from(is_set(self)) << bit)
+        FLAGS.iter().fold(0, |word, (bit, is_set, _)| word | u32::from(is_set(self)) << bit)
     }
 
     /// Turns on what the flags of `D3DCompile` ask for.

@@ -69,7 +69,9 @@ impl TypeChecker<'_> {
             Written::Faulty(id) => self.declare_faulty(id),
             Written::Attributed(..) => {
                 let (stmt, hint) = self.attributed(id);
-                self.statement(stmt, hint)
+                // Attributes are no level of nesting.
+                self.depth -= 1;
+                return self.statement(stmt, hint);
             }
             Written::Block(stmts) => self.block(stmts, span),
             Written::Expr(expr) => {

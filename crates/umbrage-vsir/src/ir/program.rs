@@ -112,6 +112,11 @@ impl EntryPoint {
 }
 
 impl Program {
+    /// In all of its functions.
+    pub fn instruction_count(&self) -> usize {
+        self.functions.iter().map(|function| function.insts().len()).sum()
+    }
+
     /// A program whose entry point is what the roles of its functions say.
     pub fn new(interface: Box<Interface>, functions: Vec<Function>, shared: Vec<SharedMemory>) -> Self {
         Self {

@@ -17,7 +17,8 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["Gch"], Switch(|a| a.options.effect.is_child = true), "an effect's shared parameters come from a pool"),
     (&["Gpp"], Switch(|a| a.options.partial_precision = true), "partial precision in pixel models 2 and 3"),
     (&["enable_unbounded_descriptor_tables"], Switch(|a| a.options.unbounded_tables = true), "allow unbounded arrays"),
-    (&["Op", "Gdp", "LD", "MD"], NoEffect, "no effect"),
+    (&["Op"], Switch(|a| a.options.no_preshaders = true), "an effect's shaders get no preshaders"),
+    (&["Gdp", "LD", "MD"], NoEffect, "no effect"),
     (&["Fl", "compress", "decompress", "matchUAVs", "mergeUAVs", "shtemplate"], Unsupported, "not supported"),
 ];
 

@@ -222,6 +222,17 @@ fn evaluate(expression: &Expression, parameters: &[(&str, Vec<u32>)]) -> BTreeMa
 }
 
 #[test]
+fn a_shader_that_needs_a_preshader_is_an_error_if_those_are_disabled() {
+    let source =
+        "float4 a[17], b[17]; float4 main(float4 c : COLOR) : COLOR { return c * (a[16].x + b[16].y); }
+        technique { pass { PixelShader = compile ps_2_0 main(); } }";
+    for no_preshaders in [false, true] {
+        let outcome = compile_with("fx_2_0", source, &Options { no_preshaders, ..Options::default() });
+        assert_eq!(outcome.is_err(), no_preshaders);
+    }
+}
+
+#[test]
 fn a_preshader_makes_room() {
     let function = "float4 Paint(float4 at : TEXCOORD) : COLOR {
         float4 sum = gain; for (int i = 0; i < 70; i++) sum = frac(sum.yzwx + gain);

@@ -11,9 +11,13 @@ fn shader(globals: &str, body: &str) -> String {
 
 /// On a stack as small as a C caller's thread may have.
 fn messages(text: &str, target: Target) -> String {
+    messages_for("ps_5_0", text, target)
+}
+
+fn messages_for(profile: &str, text: &str, target: Target) -> String {
     let compile = || {
         let mut includes = |include: Include| Ok(Source::new(include.path, text));
-        let options = Options { target, verify: false, ..Options::default() };
+        let options = Options { verify: false, ..Options::new(profile.parse().unwrap(), target) };
         umbrage::compile(Source::new("a", text), &options, &mut includes).messages(MessageStyle::Fxc)
     };
     std::thread::scope(|scope| {
@@ -107,6 +111,39 @@ fn what_would_explode_names_its_limit() {
         (shader(&doubling("void f0() {}", "void f$() { f@(); }", 20_000), "f20000();"), "32768 levels"),
     ] {
         let messages = messages(&text, Target::Dxbc);
+        assert!(messages.contains("error X9901") && messages.contains(limit), "{limit}: {messages}");
+    }
+}
+
+#[test]
+fn attributes_do_not_count_as_nesting() {
+    let text = shader("", &(repeat("[branch] if (k > @) { v *= v;", 250) + &"}".repeat(250)));
+    for target in [Target::Dxil, Target::Spirv, Target::Wgsl] {
+        assert_eq!(messages_for("ps_6_0", &text, target), "");
+    }
+}
+
+#[test]
+fn templates_libraries_and_text_name_their_limits() {
+    let tree = |members: &str| {
+        let globals = format!(
+            "template<int N, int M> struct A {{ {members} static const int v = A<N - 1, M * 2>::v + A<N - 1, M * 2 + 1>::v; }};
+            template<int M> struct A<0, M> {{ static const int v = 1; }};"
+        );
+        shader(&globals, "v *= A<30, 1>::v;")
+    };
+    let endless = "template<int N> float f(float x) { return f<N + 1>(x); }";
+    let entry = "[shader(\"compute\")] [numthreads(1, 1, 1)] void e@() { f(); }";
+    let long = "RWBuffer<float> o; void f() { [unroll(60000)] for (int i = 0; i < 60000; i++) o[i] += 1; }";
+    for (profile, target, text, limit) in [
+        ("ps_6_0", Target::Dxil, shader(endless, "v *= f<0>(v.x);"), "templates that each need the next"),
+        ("ps_6_0", Target::Dxil, tree(&repeat("static const int c@ = N + @;", 300)), "made by templates"),
+        ("ps_6_0", Target::Dxil, tree(&repeat("float c@;", 300)), "made by templates"),
+        ("lib_6_3", Target::Dxil, "void f() {}".to_owned() + &repeat(entry, 33_000), "exports of a library"),
+        ("lib_6_3", Target::Dxil, long.to_owned() + &repeat(entry, 100), "a library's exports"),
+        ("ps_6_0", Target::Wgsl, shader(long, "f();"), "instructions in WGSL"),
+    ] {
+        let messages = messages_for(profile, &text, target);
         assert!(messages.contains("error X9901") && messages.contains(limit), "{limit}: {messages}");
     }
 }

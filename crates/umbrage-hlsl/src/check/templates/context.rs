@@ -22,6 +22,9 @@ pub(in crate::check) struct Instantiations {
     pub(super) current: Option<InstantiationId>,
     /// How many are being made inside each other. A function's body is not made inside its caller's.
     open: usize,
+    /// The expressions and declarations that instances have added, up to when the program had `counted_to` of them.
+    code: usize,
+    counted_to: usize,
 }
 
 impl Instantiations {
@@ -56,6 +59,7 @@ impl TypeChecker<'_> {
         viewpoint: Viewpoint,
         step: impl FnOnce(&mut Self) -> Option<T> + Send,
     ) -> Option<T> {
+        let code = self.count_instantiated_code();
         let (cause, all) = (self.instantiations.current, &mut self.instantiations.all);
         let depth = cause.map_or(0, |cause| all[cause].depth) + 1;
         if depth > limits::TEMPLATE_DEPTH {
@@ -66,6 +70,12 @@ impl TypeChecker<'_> {
             );
         } else if all.len() >= limits::TEMPLATE_INSTANCES {
             return self.stop_at_limit(span, "instances of templates", limits::TEMPLATE_INSTANCES);
+        } else if code > limits::TEMPLATE_CODE {
+            return self.stop_at_limit(
+                span,
+                "expressions and declarations made by templates",
+                limits::TEMPLATE_CODE,
+            );
         } else if self.reporter.is_full() {
             return None;
         }
@@ -82,9 +92,18 @@ impl TypeChecker<'_> {
         };
         self.scopes.resume(outer.2);
         (self.body, self.initialising, self.instantiations.current) = (outer.0, outer.1, cause);
+        self.count_instantiated_code();
         self.instantiations.open -= 1;
         trap.into_iter().for_each(|trap| _ = self.reporter.set_trap(trap));
         outcome
+    }
+
+    fn count_instantiated_code(&mut self) -> usize {
+        let size = self.module.exprs.len() + self.scopes.declaration_count();
+        let Instantiations { open, code, counted_to, .. } = &mut self.instantiations;
+        let added = size.saturating_sub(std::mem::replace(counted_to, size));
+        *code += if *open > 0 { added } else { 0 };
+        *code
     }
 
     fn on_new_stack<T: Send>(
