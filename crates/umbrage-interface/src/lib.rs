@@ -47,7 +47,7 @@ pub use state::{
     TessellatorOutput,
 };
 pub use umbrage_base as base;
-use umbrage_base::Profile;
+use umbrage_base::{Diagnostic, Profile, Span, codes};
 pub use vulkan::{
     BufferLayout, Conventions, Declaration, DeclarationKind, FragmentTestMode, SpecialisationConstant,
     VulkanBuiltin,
@@ -99,6 +99,27 @@ pub struct Interface {
 }
 
 impl Interface {
+    /// The input that is `SV_Position` at the pixel's centre, if Direct3D forbids that beside a conservative depth output.
+    pub fn position_against_depth(&self) -> Option<usize> {
+        use SystemValue::{DepthGreaterEqual, DepthLessEqual, Position};
+        let is_conservative = |it: &Element| matches!(it.system_value, DepthGreaterEqual | DepthLessEqual);
+        if !self.outputs.iter().any(is_conservative) || self.inputs.iter().any(Element::is_per_sample) {
+            return None;
+        }
+        self.inputs
+            .iter()
+            .position(|it| it.system_value == Position && it.interpolation == Interpolation::NoPerspective)
+    }
+
+    /// Refuses a shader that reads [that input](Self::position_against_depth).
+    pub fn check_conservative_depth(&self) -> Result<(), Diagnostic> {
+        let message = "beside `SV_DepthGreaterEqual` or `SV_DepthLessEqual`, `SV_Position` must be `centroid` or `sample`";
+        match self.position_against_depth().filter(|&at| self.inputs[at].used != 0) {
+            Some(_) => Err(Diagnostic::error(codes::BAD_SYSTEM_VALUE, Span::NONE, message)),
+            None => Ok(()),
+        }
+    }
+
     /// An interface with no resources and empty signatures.
     pub fn new(profile: Profile) -> Self {
         Self {

@@ -13,6 +13,8 @@ use crate::lowering::{Lowering, Origin, Result};
 use crate::values::{Lane, Lanes, scalar, whole};
 
 const ROW: u32 = 4;
+/// Far more than any device binds, and little enough that no offset overflows.
+const MOST_WORDS: u32 = 1 << 26;
 
 /// Its members, which cover every word in order.
 pub(crate) struct UniformLayout(Vec<UniformMember>);
@@ -127,7 +129,7 @@ impl UniformLayout {
 }
 
 impl Lowering<'_> {
-    fn uniform_layout(&self, handle: Operand, resource: &Resource) -> UniformLayout {
+    fn uniform_layout(&self, handle: Operand, resource: &Resource) -> Result<UniformLayout> {
         let loads = self.uses(handle).filter(|inst| inst.op == Op::LoadUniform);
         let index = |inst: &Inst| self.source.operand(inst, 1).present();
         let constant_end = loads
@@ -144,6 +146,13 @@ impl Lowering<'_> {
             .buffers
             .iter()
             .find(|buffer| buffer.name == resource.name && resource.constant_registers.is_none());
+        let extents = buffer
+            .iter()
+            .flat_map(|buffer| &buffer.variables)
+            .map(|it| extent(&it.ty).saturating_add(it.offset / 4));
+        if extents.fold(words, u32::max) > MOST_WORDS {
+            return self.refuse("a constant buffer of more than 256 MiB");
+        }
         let named = buffer.filter(|_| loads.filter_map(index).all(is_in_array)).and_then(|buffer| {
             let mut layout = UniformLayout(Vec::new());
             match &buffer.variables[..] {
@@ -157,7 +166,7 @@ impl Lowering<'_> {
             }
             layout.padded(words)
         });
-        named.unwrap_or_else(|| UniformLayout::rows(words))
+        Ok(named.unwrap_or_else(|| UniformLayout::rows(words)))
     }
 
     fn uniform_type(&mut self, layout: &UniformLayout, name: &str) -> naga::Handle<naga::Type> {
@@ -177,9 +186,10 @@ impl Lowering<'_> {
 
     pub(crate) fn load_uniform(&mut self, inst: &Inst, operands: &[Operand], live: u8) -> Result<Lanes> {
         let (index, resource) = self.resource(operands[0])?;
-        let layout = self.uniforms[index as usize]
-            .clone()
-            .unwrap_or_else(|| Rc::new(self.uniform_layout(operands[0], resource)));
+        let layout = match self.uniforms[index as usize].clone() {
+            Some(layout) => layout,
+            None => Rc::new(self.uniform_layout(operands[0], resource)?),
+        };
         self.uniforms[index as usize] = Some(layout.clone());
         let buffer = self.global(Origin::Resource(index), |this| {
             Ok((AddressSpace::Uniform, this.uniform_type(&layout, &resource.name)))

@@ -46,6 +46,7 @@ pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagno
     if interface.profile.model < Model::V4_0 {
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
+    interface.check_conservative_depth()?;
     let mut usage = DeclarationNeeds::new(&interface);
     let has_phases = matches!(entry_point, EntryPoint::Hull { .. });
     let mut parts = Vec::with_capacity(1);

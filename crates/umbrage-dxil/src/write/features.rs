@@ -99,7 +99,7 @@ impl Features {
                     );
                 }
                 SystemValue::StencilRef => features.set(Feature::StencilRef, true),
-                SystemValue::ShadingRate => features.set(Feature::ShadingRate, true),
+                SystemValue::ShadingRate => features.set(Feature::ShadingRate, stage != Stage::Mesh),
                 SystemValue::Barycentrics => features.set(Feature::Barycentrics, true),
                 _ => {}
             }

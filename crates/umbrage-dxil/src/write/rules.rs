@@ -1,12 +1,21 @@
 //! Refuses the programs that no valid DXIL can stand for, whatever code is chosen.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{Element, Interface, NodeLaunch, Resource, ResourceFlags, ResourceKind, SystemValue};
+use umbrage_interface::{
+    ComponentType, Element, Interface, NodeLaunch, Precision, Resource, ResourceFlags, ResourceKind,
+    SystemValue,
+};
 use umbrage_vsir::{Builtin, Function, Inst, Op, Program, Traits, ops};
 
 pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
     check_interface(&program.interface)?;
+    check_system_values(&program.interface)?;
+    program.interface.check_conservative_depth()?;
     for function in &program.functions {
+        if let Some(at) = function.first_of(ops![Address, Inline, InlinePure, InlinePart, Pointer]) {
+            let span = Span::at(function.insts()[at].origin);
+            return Err(Diagnostic::unsupported(span, "a buffer address or inline SPIR-V, in DXIL"));
+        }
         check_stage(function, &program.interface)?;
         check_coverage(function)?;
         check_loops(function)?;
@@ -55,6 +64,34 @@ fn check_interface(interface: &Interface) -> Result<(), Diagnostic> {
         Some(it) => error(codes::INVALID_SEMANTIC, format!("`{}` takes no index but 0", it.semantic)),
         Option::None => Ok(()),
     }
+}
+
+/// Vulkan takes any type of integer for these.
+fn check_system_values(interface: &Interface) -> Result<(), Diagnostic> {
+    use SystemValue::*;
+    let is_wrong = |it: &&Element| match it.system_value {
+        VertexId
+        | InstanceId
+        | PrimitiveId
+        | RenderTargetArrayIndex
+        | ViewportArrayIndex
+        | ShadingRate
+        | StencilRef => it.ty != ComponentType::Uint,
+        Coverage | CullPrimitive | IsFrontFace | SampleIndex => {
+            it.ty != ComponentType::Uint || it.precision != Precision::Full
+        }
+        _ => false,
+    };
+    let wrong =
+        interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants).find(is_wrong);
+    wrong.map_or(Ok(()), |it| {
+        let wanted = if matches!(it.system_value, CullPrimitive | IsFrontFace) { "bool" } else { "uint" };
+        Err(Diagnostic::error(
+            codes::BAD_SYSTEM_VALUE,
+            Span::NONE,
+            format!("`{}` needs the type {wanted}", it.semantic),
+        ))
+    })
 }
 
 fn refusal(inst: &Inst, message: String) -> Result<(), Diagnostic> {

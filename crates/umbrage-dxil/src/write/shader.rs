@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use umbrage_base::{Diagnostic, Span, Stage, codes};
-use umbrage_interface::{Element, Interface, RecordKind, ShaderFlags, SystemValue};
+use umbrage_interface::{Element, Interface, Interpolation, RecordKind, ShaderFlags, SystemValue};
 use umbrage_vsir::{EntryPoint, Program, analysis};
 
 use super::code::{Declarations, LiveFunction};
@@ -32,6 +32,14 @@ impl Prepared {
         if let EntryPoint::Hull { control_point: phase @ None, .. } = &mut program.entry_point {
             *phase = Some(program.functions.len());
             program.functions.push(upgrade::copy_control_points(&program.interface));
+        }
+        let interface = &mut *program.interface;
+        if interface.profile.stage == Stage::Mesh {
+            interface.patch_constants.iter_mut().for_each(|it| it.interpolation = Interpolation::Constant);
+        }
+        // It is not read, or the rules would have refused it.
+        if let Some(at) = interface.position_against_depth() {
+            interface.inputs[at].interpolation = Interpolation::NoPerspectiveCentroid;
         }
         let mut shared = SharedArrays::plan(program);
         for function in &mut program.functions {

@@ -7,7 +7,7 @@ use umbrage_vsir::Builtin;
 use super::Result;
 use super::leaves::Leaf;
 use super::semantics::{Meaning, Side};
-use crate::Modifiers;
+use crate::{Modifiers, Scalar};
 
 impl Side<'_> {
     /// Refuses a system value of the wrong type, size or index.
@@ -56,6 +56,11 @@ impl Side<'_> {
             }
             Meaning::Element(IsFrontFace)
                 if !single || (is_float && !self.options.language.has(Rule::OldSemantics)) =>
+            {
+                "the type bool"
+            }
+            Meaning::Element(IsFrontFace)
+                if self.is_output && self.is_unpacked() && !matches!(scalar, Scalar::Bool | Scalar::Uint) =>
             {
                 "the type bool"
             }

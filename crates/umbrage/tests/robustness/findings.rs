@@ -53,3 +53,45 @@ fn a_mesh_shader_writes_all_of_its_position() {
         void main(out vertices Vertex corners[3]) { SetMeshOutputCounts(3, 0); corners[0].at.xy = 0; }";
     assert_has("-T ms_6_5", source, "not all of `SV_Position` is written");
 }
+
+#[test]
+fn a_primitive_s_outputs_are_constant_and_need_no_feature() {
+    let source = "struct Primitive { float shade : SHADE; uint rate : SV_ShadingRate; };
+        [outputtopology(\"triangle\")] [numthreads(1, 1, 1)]
+        void main(out primitives Primitive faces[1]) { SetMeshOutputCounts(0, 1); faces[0] = (Primitive)1; }";
+    let listing = outcome("-T ms_6_5", source);
+    let line = listing.lines().find(|line| line.contains("!\"SHADE\"")).unwrap();
+    assert_eq!(line.split(", ").nth(5), Some("i8 1"), "{line}");
+    let flags = listing.split("i64 ").nth(1).and_then(|rest| rest.split(',').next()?.parse::<u64>().ok());
+    assert_eq!(flags.unwrap_or(0) & 1 << 24, 0);
+}
+
+#[test]
+fn a_signed_system_value_is_for_vulkan_alone() {
+    let source = "float4 main(int id : SV_VertexID) : SV_Position { return id; }";
+    assert_has("-T vs_6_0", source, "`SV_VertexID` needs the type uint");
+    assert_has("-T vs_6_0 -spirv", source, "VertexIndex");
+}
+
+#[test]
+fn conservative_depth_needs_a_centroid_position_in_direct3d() {
+    for (modifier, value, is_refused) in [("", "at.z", true), ("centroid", "at.z", false), ("", "1", false)] {
+        let source = format!(
+            "float main({modifier} float4 at : SV_Position) : SV_DepthLessEqual {{ return {value}; }}"
+        );
+        for flags in ["-T ps_5_0", "-T ps_6_0"] {
+            assert_eq!(
+                outcome(flags, &source).contains("must be `centroid`"),
+                is_refused,
+                "{flags} {source}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_geometry_shader_s_face_is_unsigned() {
+    let source = "struct Vertex { int face : SV_IsFrontFace; };
+        [maxvertexcount(1)] void main(point float x[1] : X, inout PointStream<Vertex> points) { points.Append((Vertex)x[0]); }";
+    assert_has("-T gs_6_0 -spirv", source, "needs the type bool");
+}
