@@ -17,6 +17,7 @@ pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
             return Err(Diagnostic::unsupported(span, "a buffer address or inline SPIR-V, in DXIL"));
         }
         check_stage(function, &program.interface)?;
+        check_exported_function(function, program.interface.profile.stage)?;
         check_coverage(function)?;
         check_loops(function)?;
         check_mesh_calls(function, program.interface.profile.stage)?;
@@ -118,6 +119,18 @@ fn check_stage(function: &Function, interface: &Interface) -> Result<(), Diagnos
         return refusal(inst, format!("`{}` in {profile} needs {needs}", inst.op));
     }
     Ok(())
+}
+
+/// It cannot know the stage of its caller.
+fn check_exported_function(function: &Function, stage: Stage) -> Result<(), Diagnostic> {
+    let needs_stage = |inst: &&Inst| match inst.op {
+        Op::SampleCount | Op::SamplePosition => function.operand(inst, 0).is_none(),
+        op => matches!(op, Op::IgnoreHit | Op::AcceptHit),
+    };
+    let found = function.insts().iter().take_while(|_| stage == Stage::Library).find(needs_stage);
+    found.map_or(Ok(()), |inst| {
+        refusal(inst, format!("an exported function that is no shader cannot use `{}`", inst.op))
+    })
 }
 
 fn check_coverage(function: &Function) -> Result<(), Diagnostic> {

@@ -95,3 +95,14 @@ fn a_geometry_shader_s_face_is_unsigned() {
         [maxvertexcount(1)] void main(point float x[1] : X, inout PointStream<Vertex> points) { points.Append((Vertex)x[0]); }";
     assert_has("-T gs_6_0 -spirv", source, "needs the type bool");
 }
+
+#[test]
+fn an_exported_function_has_no_stage() {
+    for call in ["IgnoreHit()", "result[0] = GetRenderTargetSampleCount()"] {
+        assert_has(
+            "-T lib_6_3",
+            &format!("RWBuffer<uint> result; export void f() {{ {call}; }}"),
+            "that is no shader",
+        );
+    }
+}

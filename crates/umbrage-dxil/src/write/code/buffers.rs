@@ -21,6 +21,10 @@ impl<'a> CodeWriter<'_, 'a> {
             self.boolean(inst.flags.contains(Flags::NON_UNIFORM) && index.value.inst().is_some());
         let resource = record.resource;
         self.usage.resources.insert(inst.target as usize);
+        self.usage.features.set(
+            Feature::WritableMultisampledTextures,
+            resource.kind == ResourceKind::RwTexture && resource.dimension.is_multisampled(),
+        );
         let handle = if let Some(global) = record.global {
             let handle = self.load_handle(inst, record, global);
             if self.model() < Model::V6_6 {
