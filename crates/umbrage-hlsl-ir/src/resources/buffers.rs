@@ -221,10 +221,11 @@ pub(super) fn hold_constants(resource: &mut Resource, bytes: u32, options: &Opti
     let unit = if resource.vulkan.is_inline() { 4 } else { ROW_BYTES };
     resource.stride = bytes.checked_next_multiple_of(unit).unwrap_or(u32::MAX);
     if resource.kind == ResourceKind::TextureBuffer
-        && options.conventions() == Conventions::Dxc
+        && (options.conventions() == Conventions::Dxc
+            || options.layout_of(BufferUse::Texture) != Layout::Rows)
         && options.has_typed_buffers()
     {
-        // DXC binds it as a storage buffer.
+        // DXC binds it as a storage buffer, and only Direct3D's layout is made of texels.
         (resource.kind, resource.dimension) = (ResourceKind::Raw, umbrage_interface::Dimension::Buffer);
     }
 }

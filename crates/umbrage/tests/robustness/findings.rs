@@ -106,3 +106,12 @@ fn an_exported_function_has_no_stage() {
         );
     }
 }
+
+#[test]
+fn a_texture_buffer_is_made_of_texels_only_in_direct3d_s_layout() {
+    let source = "tbuffer Table { float4 rows[3]; }; float4 main(uint i : I) : SV_Target { return rows[i]; }";
+    for (layout, has_texels) in [("dx", true), ("gl", false), ("scalar", false)] {
+        let flags = format!("-T ps_6_0 -spirv -fvk-conventions=direct3d -fvk-use-{layout}-layout");
+        assert_eq!(outcome(&flags, source).contains("OpImageFetch"), has_texels, "{layout}");
+    }
+}
