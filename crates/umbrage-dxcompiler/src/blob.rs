@@ -52,8 +52,8 @@ enum BlobContents {
     Text(UnsafeCell<Vec<u8>>),
     /// The same with wide characters.
     Wide(UnsafeCell<Vec<WideChar>>),
-    /// The caller keeps them alive.
-    Pinned(*const [u8]),
+    /// The caller keeps them alive, or else the blob that they are a part of does.
+    Pinned { bytes: *const [u8], _owner: Option<ForeignObject> },
 }
 
 // SAFETY: the contents never move, and what callers do with the bytes is theirs to order.
@@ -85,8 +85,8 @@ impl DxcBlob {
         Self { methods: &METHODS, contents: BlobContents::Wide(to_wide(text).into()), code_page: WIDE }
     }
 
-    pub(crate) fn pinned(bytes: *const [u8], code_page: CodePage) -> Self {
-        Self { methods: &METHODS, contents: BlobContents::Pinned(bytes), code_page }
+    pub(crate) fn pinned(bytes: *const [u8], owner: Option<ForeignObject>, code_page: CodePage) -> Self {
+        Self { methods: &METHODS, contents: BlobContents::Pinned { bytes, _owner: owner }, code_page }
     }
 
     pub(crate) fn bytes(&self) -> *const [u8] {
@@ -98,7 +98,7 @@ impl DxcBlob {
                 let units = unsafe { (*units.get()).as_slice() };
                 std::ptr::slice_from_raw_parts(units.as_ptr().cast(), size_of_val(units))
             }
-            BlobContents::Pinned(bytes) => *bytes,
+            BlobContents::Pinned { bytes, .. } => *bytes,
         }
     }
 

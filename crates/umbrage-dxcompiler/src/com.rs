@@ -65,6 +65,15 @@ pub(crate) unsafe fn method_of<F: Copy>(object: *const (), slot: usize) -> F {
 /// A counted reference to such an object.
 pub(crate) struct ForeignObject(pub(crate) *const ());
 
+impl ForeignObject {
+    /// # Safety
+    /// The object must be alive.
+    pub(crate) unsafe fn retain(object: *const ()) -> Self {
+        unsafe { method_of::<unsafe extern "system" fn(*const ()) -> u32>(object, 1)(object) };
+        Self(object)
+    }
+}
+
 impl Drop for ForeignObject {
     fn drop(&mut self) {
         // SAFETY: the third method of every object is `Release`, and this reference is ours to give up.

@@ -58,12 +58,12 @@ functions! {
         answer(out, || {
             let (bytes, code_page) = blob::contents(whole).ok_or(INVALID_ARGUMENT)?;
             let part = bytes.get(offset as usize..).and_then(|rest| rest.get(..length as usize));
-            Ok(DxcBlob::new(part.ok_or(INVALID_ARGUMENT)?.to_vec(), code_page))
+            Ok(DxcBlob::pinned(part.ok_or(INVALID_ARGUMENT)?, Some(ForeignObject::retain(whole)), code_page))
         })
     }
 
     fn blob_from_pinned(_: &Service, data: *const u8, size: u32, code_page: CodePage, out: ObjectOut) -> Status {
-        answer(out, || Ok(DxcBlob::pinned(array(data, size as usize), code_page)))
+        answer(out, || Ok(DxcBlob::pinned(array(data, size as usize), None, code_page)))
     }
 
     fn create_blob(_: &Service, data: *const u8, size: u32, code_page: CodePage, out: ObjectOut) -> Status {

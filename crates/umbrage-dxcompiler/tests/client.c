@@ -77,7 +77,8 @@ static void check_blobs(void)
     assert(CALL(utils, CreateBlobFromBlob, whole, 2, 5, &part) == E_INVALIDARG && !part);
     assert(!CALL(utils, CreateBlobFromBlob, whole, 2, 4, &part) && !CALL(utils, GetBlobAsUtf8, part, &text));
     assert(!strcmp(CALL(text, GetStringPointer), "bc"));
-    assert(!CALL(whole, Release) && !CALL(part, Release) && !CALL(text, Release));
+    assert(CALL(part, GetBufferPointer) == (char *)CALL(whole, GetBufferPointer) + 2);
+    assert(CALL(whole, Release) == 1 && !CALL(part, Release) && !CALL(text, Release));
 
     assert(!CALL(utils, CreateDefaultIncludeHandler, &handler) && !CALL(handler, LoadSource, L"" __FILE__, &text));
     assert(!CALL(utils, LoadFile, L"" __FILE__, NULL, &whole) && CALL(whole, GetBufferSize) == CALL(text, GetBufferSize));

@@ -94,14 +94,18 @@ fn open_call(statement: &str) -> Option<(usize, usize)> {
     open.into_iter().rfind(|it| it.0 == '(').map(|(_, at, commas)| (at, commas))
 }
 
-fn signature(Symbol { declaration, parameters, .. }: &Symbol) -> SignatureInformation {
+fn signature(Symbol { declaration, parameters, .. }: &Symbol, takes_offsets: bool) -> SignatureInformation {
     let (mut end, units) =
         (declaration.find('(').unwrap_or(0), |byte: usize| declaration[..byte].encode_utf16().count() as u32);
     let parameters = parameters.iter().filter_map(|parameter| {
         let start = end + declaration[end..].find(parameter)?;
         end = start + parameter.len();
         Some(ParameterInformation {
-            label: ParameterLabel::LabelOffsets([start, end].map(units)),
+            label: if takes_offsets {
+                ParameterLabel::LabelOffsets([start, end].map(units))
+            } else {
+                ParameterLabel::Simple(parameter.clone())
+            },
             documentation: None,
         })
     });
@@ -125,8 +129,12 @@ pub(crate) fn signature_help(
     let name_end = before[..before.len() - statement.len() + parenthesis].trim_end().len();
     let mut overloads = meanings(project, &at.text_document.uri, word_at(text, name_end))?;
     overloads.retain(|it| matches!(it.class, SymbolClass::Function | SymbolClass::Macro));
+    let settings =
+        project.abilities.as_ref().and_then(|it| it.signature_help.as_ref()?.signature_information.as_ref());
+    let takes_offsets =
+        settings.and_then(|it| it.parameter_information.as_ref()?.label_offset_support) == Some(true);
     Ok((!overloads.is_empty()).then(|| SignatureHelp {
-        signatures: overloads.iter().map(signature).collect(),
+        signatures: overloads.iter().map(|it| signature(it, takes_offsets)).collect(),
         active_signature: overloads.iter().position(|it| it.parameters.len() > commas).map(|at| at as u32),
         active_parameter: Some(commas as u32),
     }))

@@ -36,8 +36,15 @@ pub(crate) fn hover(project: &Project, request: HoverParams) -> Result<Option<Ho
         let forms = Vec::from_iter(forms.into_iter().map(|it| it.declaration)).join("\n");
         paragraphs.extend((!forms.is_empty()).then(|| code(&forms)));
     }
-    let contents =
-        HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: paragraphs.join("\n\n") });
+    let formats = project.abilities.as_ref().and_then(|it| it.hover.as_ref()?.content_format.as_ref());
+    let (kind, value) = match paragraphs.join("\n\n") {
+        text if formats.is_none_or(|it| it.contains(&MarkupKind::Markdown)) => (MarkupKind::Markdown, text),
+        text => (
+            MarkupKind::PlainText,
+            Vec::from_iter(text.lines().filter(|it| !it.starts_with("```"))).join("\n"),
+        ),
+    };
+    let contents = HoverContents::Markup(MarkupContent { kind, value });
     Ok((!paragraphs.is_empty()).then_some(Hover { contents, range: None }))
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use lsp_types::TextDocumentClientCapabilities;
 use lsp_types::Url;
 use umbrage_hlsl::{IncludeResolver, Options, Source, SourceIndex};
 
@@ -18,6 +19,8 @@ pub(crate) struct Project<'a> {
     pub(crate) documents: Documents,
     /// For each open document. The first decides what names mean.
     pub(crate) jobs: BTreeMap<PathBuf, Vec<Job>>,
+    /// What the editor can show, once it has sent `initialize`.
+    pub(crate) abilities: Option<TextDocumentClientCapabilities>,
     /// The editor's folder.
     pub(crate) root: Option<PathBuf>,
     /// The jobs of each manifest that has been read, by the canonical paths of their files.

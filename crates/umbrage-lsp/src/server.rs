@@ -40,6 +40,7 @@ pub fn serve(
         compiler,
         documents: Default::default(),
         jobs: BTreeMap::new(),
+        abilities: None,
         root: None,
         manifests: BTreeMap::new(),
     };
@@ -51,8 +52,8 @@ pub fn serve(
         shown: BTreeMap::new(),
         edited: BTreeSet::new(),
         last_edit: Instant::now(),
+        is_shut_down: false,
     };
-    let mut is_shut_down = false;
     loop {
         match if server.queue.is_empty() { messages.recv().ok() } else { messages.try_recv().ok() } {
             None if let Some(job) = server.queue.pop_front() => server.compile(job)?,
@@ -61,14 +62,11 @@ pub fn serve(
                 break;
             }
             Some(Message::Notification(notification)) => server.obey(notification)?,
-            Some(Message::Request(request)) => {
-                is_shut_down |= request.method == asked::Shutdown::METHOD;
-                server.answer(request)?;
-            }
+            Some(Message::Request(request)) => server.answer(request)?,
             Some(Message::Response(_)) => {}
         }
     }
-    if is_shut_down { Ok(()) } else { Err(io::Error::other("the editor left with no `shutdown`")) }
+    if server.is_shut_down { Ok(()) } else { Err(io::Error::other("the editor left with no `shutdown`")) }
 }
 
 struct Server<'a> {
@@ -82,6 +80,7 @@ struct Server<'a> {
     /// The files whose new text it has been told nothing of.
     edited: BTreeSet<Url>,
     last_edit: Instant,
+    is_shut_down: bool,
 }
 
 /// A fault in the compiler costs one answer, and not the session.
@@ -124,14 +123,25 @@ impl Server<'_> {
         use asked::*;
         let project = &mut self.project;
         let answer = match &*method {
+            _ if self.is_shut_down => {
+                Err((ErrorCode::InvalidRequest, "the server has been shut down".to_owned()))
+            }
             Initialize::METHOD => {
+                project.abilities =
+                    Some(from_value(params["capabilities"]["textDocument"].clone()).unwrap_or_default());
                 let roots = [&params["workspaceFolders"][0]["uri"], &params["rootUri"]];
                 project.root = roots.into_iter().find_map(|uri| Some(path_of(&uri.as_str()?.parse().ok()?)));
                 Ok(
                     json!({ "capabilities": capabilities(), "serverInfo": { "name": "umbrage", "version": env!("CARGO_PKG_VERSION") } }),
                 )
             }
-            Shutdown::METHOD => Ok(Value::Null),
+            _ if project.abilities.is_none() => {
+                Err((ErrorCode::ServerNotInitialized, "`initialize` must come first".to_owned()))
+            }
+            Shutdown::METHOD => {
+                self.is_shut_down = true;
+                Ok(Value::Null)
+            }
             Completion::METHOD => handle::<Completion>(project, params, completion::completion),
             SignatureHelpRequest::METHOD => {
                 handle::<SignatureHelpRequest>(project, params, completion::signature_help)
@@ -158,11 +168,12 @@ impl Server<'_> {
         Message::from(response).write(&mut self.output)
     }
 
-    /// One that is unknown or malformed is ignored, since nothing can be answered.
+    /// One that is unknown, malformed or out of turn is ignored, since nothing can be answered.
     fn obey(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
         use notified::*;
         let document = &params["textDocument"];
-        let Some(uri) = document["uri"].as_str().and_then(|uri| uri.parse::<Url>().ok()) else {
+        let uri = document["uri"].as_str().and_then(|uri| uri.parse::<Url>().ok());
+        let Some(uri) = uri.filter(|_| self.project.abilities.is_some() && !self.is_shut_down) else {
             return Ok(());
         };
         let (path, version) = (path_of(&uri), from_value(document["version"].clone()).ok());

@@ -43,7 +43,7 @@ type WriteResult<T> = Result<T, Diagnostic>;
 /// Compiles a program, which must be in the form that `passes::to_ssa` leaves, to a container.
 pub fn write(program: Program, options: &WriteOptions) -> Result<Vec<u8>, Diagnostic> {
     let Program { mut interface, entry_point, mut functions, shared, .. } = program;
-    if interface.profile.model < Model::V4_0 {
+    if !(Model::V4_0..Model::V6_0).contains(&interface.profile.model) {
         return Err(Diagnostic::unsupported(Span::NONE, format_args!("byte code for {}", interface.profile)));
     }
     interface.check_conservative_depth()?;

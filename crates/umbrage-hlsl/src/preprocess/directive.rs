@@ -6,7 +6,6 @@ use umbrage_base::{Diagnostic, Span, codes, named_enum};
 
 use super::macros::MacroForm;
 use super::{FileReader, Preprocessor};
-use crate::include::decode_text;
 use crate::lexer::{Token, TokenKind};
 use crate::{Include, Source, literal};
 
@@ -314,7 +313,7 @@ impl<'a> Preprocessor<'a, '_> {
             }
         };
         self.note_include(span, &source.name);
-        let text = decode_text(source.bytes);
+        let text = self.text_of(source.bytes);
         if !self.was_read_once(&source.name, &text)
             && let Some(reader) = self.add_file(source.name, text, span)
         {

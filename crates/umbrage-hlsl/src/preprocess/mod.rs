@@ -149,7 +149,7 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
 
         // The file of definitions comes first in the sources and in reading.
         let definitions = this.add_file("<command line>".to_owned(), definitions(options), Span::NONE);
-        let main = this.add_file(source.name, decode_text(source.bytes), Span::NONE);
+        let main = this.add_file(source.name, this.text_of(source.bytes), Span::NONE);
         if let Some((definitions, main)) = definitions.zip(main) {
             this.reader = definitions;
             this.includers.push(main);
@@ -287,6 +287,19 @@ impl<'a, 'r> Preprocessor<'a, 'r> {
             cursor: TextCursor::new(self.sources[file].base, !self.is_standard),
             resolver_index: None,
         })
+    }
+
+    /// To C's preprocessor, a carriage return alone ends a line too.
+    fn text_of(&self, bytes: Cow<'a, [u8]>) -> Cow<'a, str> {
+        let text = decode_text(bytes);
+        let pairs = text.bytes().zip(text.as_bytes().iter().skip(1));
+        // With no early exit, this is vectorised.
+        let has_lone_return = || pairs.fold(false, |found, (a, &b)| found | (a == b'\r') & (b != b'\n'));
+        if self.is_standard && has_lone_return() {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        } else {
+            text
+        }
     }
 
     /// As in FXC, a carriage return alone is only space, so a directive or a `//` comment swallows the rest of such a file.

@@ -48,7 +48,15 @@ impl Editor {
             (Folder::with(&format!("lsp-{name}"), files), BufReader::new(server.stdout.take().unwrap()));
         let mut editor =
             Self { folder, server, output, texts: BTreeMap::new(), diagnostics: BTreeMap::new(), version: 0 };
-        editor.request("initialize", json!({ "capabilities": {} })).unwrap();
+        assert_eq!(editor.request("shutdown", Value::Null), Err("`initialize` must come first".into()));
+        let signatures =
+            json!({ "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } } });
+        editor
+            .request(
+                "initialize",
+                json!({ "capabilities": { "textDocument": { "signatureHelp": signatures } } }),
+            )
+            .unwrap();
         editor
     }
 
@@ -291,6 +299,7 @@ fn a_bad_request_ends_nothing() {
         editor.ask("completion", &LIT[..end], json!({})).unwrap();
     }
     editor.request("shutdown", Value::Null).unwrap();
+    assert_eq!(editor.ask("hover", "", json!({})), Err("the server has been shut down".into()));
     editor.send(Notification::new("exit".into(), ()));
     assert!(editor.server.wait().unwrap().success());
 }

@@ -73,7 +73,10 @@ pub fn requests(bytes: &[u8]) {
     let opening = json!({ "method": "textDocument/didOpen", "params": params });
     let requests =
         METHODS.map(|name| json!({ "id": name, "method": format!("textDocument/{name}"), "params": params }));
-    let messages = [opening].into_iter().chain(requests).chain([json!({ "id": 0, "method": "shutdown" })]);
+    let messages = [json!({ "id": 0, "method": "initialize" }), opening]
+        .into_iter()
+        .chain(requests)
+        .chain([json!({ "id": 0, "method": "shutdown" })]);
     let frame = |message: Value| format!("Content-Length: {}\r\n\r\n{message}", message.to_string().len());
     let mut replies = Vec::new();
     umbrage_lsp::serve(&OneFile, Cursor::new(String::from_iter(messages.map(frame))), &mut replies).unwrap();

@@ -115,3 +115,16 @@ fn a_texture_buffer_is_made_of_texels_only_in_direct3d_s_layout() {
         assert_eq!(outcome(&flags, source).contains("OpImageFetch"), has_texels, "{layout}");
     }
 }
+
+#[test]
+fn a_carriage_return_alone_ends_a_line_at_model_6() {
+    let source = "#define ONE 1\rfloat main() : SV_Target { // one\r return ONE +\r\n two; }";
+    assert_has("-T ps_6_0", source, "a(5,2): error X3004");
+}
+
+#[test]
+fn dxbc_has_no_amplification_shader() {
+    let text = "as_6_8 threads=4,1,1\nrecord row mesh_payload size=4\nmain\n  %0 = handle record @0\n  store_buffer %0, _, 0, 1\n  return";
+    let error = umbrage_dxbc::write(umbrage_vsir::parse(text).unwrap(), &Default::default()).unwrap_err();
+    assert!(error.message.contains("byte code for as_6_8"), "{}", error.message);
+}
