@@ -8,6 +8,7 @@ mod code;
 mod debug;
 mod dependencies;
 mod features;
+mod interface_rules;
 mod library;
 mod metadata;
 mod nodes;

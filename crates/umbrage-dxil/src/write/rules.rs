@@ -1,16 +1,11 @@
 //! Refuses the programs that no valid DXIL can stand for, whatever code is chosen.
 
 use umbrage_base::{Diagnostic, Model, Span, Stage, codes};
-use umbrage_interface::{
-    ComponentType, Element, Interface, NodeLaunch, Precision, Resource, ResourceFlags, ResourceKind,
-    SystemValue,
-};
+use umbrage_interface::{Interface, NodeLaunch};
 use umbrage_vsir::{Builtin, Function, Inst, Op, Program, Traits, ops};
 
 pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
-    check_interface(&program.interface)?;
-    check_system_values(&program.interface)?;
-    program.interface.check_conservative_depth()?;
+    super::interface_rules::check(&program.interface)?;
     for function in &program.functions {
         if let Some(at) = function.first_of(ops![Address, Inline, InlinePure, InlinePart, Pointer]) {
             let span = Span::at(function.insts()[at].origin);
@@ -24,75 +19,6 @@ pub(super) fn check(program: &Program) -> Result<(), Diagnostic> {
         check_thread_launch(function, &program.interface)?;
     }
     Ok(())
-}
-
-fn check_interface(interface: &Interface) -> Result<(), Diagnostic> {
-    use SystemValue::*;
-    let error = |code, message: String| Err(Diagnostic::error(code, Span::NONE, message));
-    let ordered = interface.resources.iter().find(|it| it.flags.contains(ResourceFlags::RASTERISER_ORDERED));
-    if let Some(view) = ordered.filter(|_| {
-        !matches!(interface.profile.stage, Stage::Pixel | Stage::Library) && interface.export.is_none()
-    }) {
-        let message = format!("`{}` is rasteriser-ordered, which needs a pixel shader", view.name);
-        return error(codes::NO_RASTERISER_ORDERED_VIEWS, message);
-    }
-    let is_multisampled_view =
-        |it: &&Resource| it.kind == ResourceKind::RwTexture && it.dimension.is_multisampled();
-    if let Some(view) = interface
-        .resources
-        .iter()
-        .find(is_multisampled_view)
-        .filter(|_| interface.profile.model < Model::V6_7)
-    {
-        let message = format!("`{}` is a multisampled UAV, which needs shader model 6.7", view.name);
-        return error(codes::NOT_IN_PROFILE, message);
-    }
-    let mut depths = interface
-        .outputs
-        .iter()
-        .filter(|it| matches!(it.system_value, Depth | DepthGreaterEqual | DepthLessEqual));
-    if let (Some(first), Some(second)) = (depths.next(), depths.next()) {
-        let message = format!("`{}` and `{}` are both the depth", first.semantic, second.semantic);
-        return error(codes::INVALID_SEMANTIC, message);
-    }
-    let is_unset = |it: &&Element| it.system_value != None && it.used & it.mask != it.mask;
-    let unset = interface.outputs.iter().chain(&interface.patch_constants).find(is_unset);
-    if let Some(element) = unset.filter(|_| interface.profile.stage == Stage::Mesh) {
-        return error(codes::PARTIAL_SYSTEM_VALUE, format!("not all of `{}` is written", element.semantic));
-    }
-    let mut elements = interface.inputs.iter().chain(&interface.outputs);
-    match elements.find(|it| it.system_value == Position && it.index != 0) {
-        Some(it) => error(codes::INVALID_SEMANTIC, format!("`{}` takes no index but 0", it.semantic)),
-        Option::None => Ok(()),
-    }
-}
-
-/// Vulkan takes any type of integer for these.
-fn check_system_values(interface: &Interface) -> Result<(), Diagnostic> {
-    use SystemValue::*;
-    let is_wrong = |it: &&Element| match it.system_value {
-        VertexId
-        | InstanceId
-        | PrimitiveId
-        | RenderTargetArrayIndex
-        | ViewportArrayIndex
-        | ShadingRate
-        | StencilRef => it.ty != ComponentType::Uint,
-        Coverage | CullPrimitive | IsFrontFace | SampleIndex => {
-            it.ty != ComponentType::Uint || it.precision != Precision::Full
-        }
-        _ => false,
-    };
-    let wrong =
-        interface.inputs.iter().chain(&interface.outputs).chain(&interface.patch_constants).find(is_wrong);
-    wrong.map_or(Ok(()), |it| {
-        let wanted = if matches!(it.system_value, CullPrimitive | IsFrontFace) { "bool" } else { "uint" };
-        Err(Diagnostic::error(
-            codes::BAD_SYSTEM_VALUE,
-            Span::NONE,
-            format!("`{}` needs the type {wanted}", it.semantic),
-        ))
-    })
 }
 
 fn refusal(inst: &Inst, message: String) -> Result<(), Diagnostic> {

@@ -96,8 +96,11 @@ impl SpirvEmitter<'_> {
             // DXC's own layout can straddle in later elements, and hosts live with that.
             checks_all_elements: is_direct3d,
         };
+        // A constant buffer can fall back to words only in Direct3D's layout, whose accesses are to whole rows.
+        let has_fallback =
+            resource.kind != ResourceKind::ConstantBuffer || layout == Some(BufferLayout::Direct3d);
         // Even a member that is never read would need the feature for its type.
-        let needs_feature = is_direct3d && block.has_scalar(&|scalar| scalar.bytes() != 4);
+        let needs_feature = is_direct3d && has_fallback && block.has_scalar(&|scalar| scalar.bytes() != 4);
         !needs_feature
             && !self.options.has_texels(resource)
             && !self.is_absorbed(resource)
@@ -120,6 +123,10 @@ impl SpirvEmitter<'_> {
                 _ => Capability::UniformAndStorageBuffer16BitAccess,
             };
             self.module.extension("SPV_KHR_16bit_storage", Some(Environment::Vulkan1_1), capability);
+            // That extension does not cover this class.
+            if class == StorageClass::ShaderRecordBufferKHR {
+                self.module.capability(Capability::Int16);
+            }
         }
         if is_storage && resource.kind.class() == RegisterClass::ShaderResource {
             (0..block.members.len() as u32)

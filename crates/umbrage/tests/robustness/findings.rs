@@ -128,3 +128,54 @@ fn dxbc_has_no_amplification_shader() {
     let error = umbrage_dxbc::write(umbrage_vsir::parse(text).unwrap(), &Default::default()).unwrap_err();
     assert!(error.message.contains("byte code for as_6_8"), "{}", error.message);
 }
+
+#[test]
+fn shorts_in_vulkan_s_constant_buffers_have_their_capabilities() {
+    let item = "struct Item { int16_t2 x; }; RWBuffer<int> result;";
+    assert_has(
+        "-T cs_6_2 -enable-16bit-types -spirv -fvk-conventions=direct3d -fvk-use-scalar-layout",
+        &format!(
+            "{item} Item items[3]; uint i; [numthreads(1, 1, 1)] void main() {{ result[0] = items[i].x.y; }}"
+        ),
+        "UniformAndStorageBuffer16BitAccess",
+    );
+    assert_has(
+        "-T lib_6_3 -enable-16bit-types -spirv -fspv-target-env=vulkan1.2",
+        &format!(
+            "{item} [[vk::shader_record_ext]] ConstantBuffer<Item> own; [shader(\"raygeneration\")] void f() {{ result[0] = own.x.y; }}"
+        ),
+        "OpCapability Int16",
+    );
+}
+
+#[test]
+fn a_mesh_s_size_counts_vertices_in_thirty_twos() {
+    for (count, is_refused) in [(224, false), (225, true)] {
+        let source = format!(
+            "struct Vertex {{ float4 x[9] : X; }};
+            [outputtopology(\"line\")] [numthreads(1, 1, 1)] void main(out vertices Vertex corners[{count}]) {{}}"
+        );
+        assert_eq!(outcome("-T ms_6_5", &source).contains("the most is 32768"), is_refused, "{count}");
+    }
+}
+
+#[test]
+fn two_sets_of_barycentrics_differ_in_perspective() {
+    for (modifier, is_refused) in [("noperspective", false), ("centroid", true)] {
+        let source = format!(
+            "float3 main(float3 a : SV_Barycentrics0, {modifier} float3 b : SV_Barycentrics1) : SV_Target {{ return a + b; }}"
+        );
+        assert_eq!(outcome("-T ps_6_1", &source).contains("just one must be"), is_refused, "{modifier}");
+    }
+}
+
+#[test]
+fn only_an_empty_node_input_has_no_record() {
+    for (input, is_refused) in [("EmptyNodeInput", false), ("GroupNodeInputRecords<Empty>", true)] {
+        let source = format!(
+            "struct Empty {{}}; [shader(\"node\")] [NodeLaunch(\"coalescing\")] [numthreads(1, 1, 1)]
+            void f([MaxRecords(1)] {input} input) {{}}"
+        );
+        assert_eq!(outcome("-T lib_6_8", &source).contains("error"), is_refused, "{input}");
+    }
+}
