@@ -1,4 +1,4 @@
-//! Development commands, run as `cargo xtask`. `docs/testing.md` describes them.
+//! Development commands, run as `cargo xtask`. `docs/contributing/testing.md` describes them.
 
 mod bench;
 mod conform;

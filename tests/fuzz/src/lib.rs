@@ -1,4 +1,4 @@
-//! What the fuzz targets call. `docs/testing.md` says how to run them.
+//! What the fuzz targets call. `docs/contributing/testing.md` says how to run them.
 
 #[path = "../../../crates/umbrage/tests/robustness/editor.rs"]
 pub mod editor;

@@ -1,7 +1,7 @@
-//! The command lines in the README and the manual work as written.
+//! The command lines in the README and the manual work as written, and their links lead somewhere.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Folder;
 
@@ -32,26 +32,48 @@ fn examples(name: &str, root: &Path) -> Folder {
     folder
 }
 
+fn pages(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let files = ["", "docs", "docs/guides", "docs/contributing"].map(|folder| root.join(folder).read_dir().unwrap());
+    files.into_iter().flatten().map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "md"))
+}
+
+#[test]
+fn each_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-").replace(|it: char| !it.is_alphanumeric() && it != '-', "")
+    };
+    for page in pages(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("http")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = fs::read(if file.is_empty() { page.clone() } else { page.with_file_name(file) });
+            let has_heading = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).lines().any(|line| line.starts_with('#') && anchor(line) == heading);
+            assert!(target.is_ok_and(|bytes| heading.is_empty() || has_heading(bytes)), "{}: {link}", page.display());
+        }
+    }
+}
+
 #[test]
 fn each_example_succeeds() {
     let (root, mut count) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), 0);
-    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for page in
-        pages.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root.join("README.md")])
-    {
+    for page in pages(&root) {
         let (folder, text) =
             (examples("manual", &root), fs::read_to_string(&page).unwrap().replace("\\\n", ""));
+        let is_guide = page.parent().is_some_and(|folder| folder.ends_with("guides"));
         let commands = text.lines().filter_map(|line| {
-            line.strip_prefix("    umbrage ").or_else(|| line.strip_prefix("    cargo run -p umbrage -- "))
+            let in_table = line.strip_suffix("` |").and_then(|line| Some(line.split_once("| `umbrage ")?.1));
+            let indented = line.strip_prefix("    umbrage ").or_else(|| line.strip_prefix("    cargo run -p umbrage -- "));
+            indented.or(in_table.filter(|_| is_guide))
         });
-        // Brackets mark a synopsis.
-        for command in commands.filter(|command| !command.contains('[')) {
+        // Brackets mark a synopsis. The language server has tests of its own.
+        for command in commands.filter(|&command| !command.contains('[') && command != "lsp") {
             let words = Vec::from_iter(command.split_whitespace().take_while(|&word| word != "#")).join(" ");
             folder.run(&words).unwrap_or_else(|error| panic!("{}: {words}: {error}", page.display()));
             count += 1;
         }
     }
-    assert!(count > 15, "only {count} examples were found");
+    assert!(count > 50, "only {count} examples were found");
 }
 
 #[test]
