@@ -7,7 +7,7 @@ mod search;
 mod write;
 
 pub use dependencies::make_rule;
-pub use read::{FileCache, FileIncludes, Visit, locate, read};
+pub use read::{FileCache, FileIncludes, Visit, locate, portable_name, read};
 pub use search::SearchPath;
 pub use write::write_all;
 

@@ -37,6 +37,11 @@ fn too_large() -> io::Error {
     io::Error::other(format!("it is past the limit of {} bytes", Sources::CAPACITY))
 }
 
+/// A path with forward slashes, so that debug information and `__FILE__` are the same on every system.
+pub fn portable_name(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// Finds includes on disk, and remembers where it looked.
 pub struct FileIncludes<'a> {
     search: SearchPath<'a>,
@@ -116,7 +121,7 @@ impl<'s> IncludeResolver<'s> for FileIncludes<'_> {
             Some(cache) => remembered(&cache.contents, path.clone(), || read().map(Arc::from))?.to_vec(),
             None => read()?,
         };
-        let name = path.display().to_string();
+        let name = portable_name(&path);
         self.search.record(include, path);
         Ok(Source { name, bytes: bytes.into() })
     }

@@ -33,14 +33,24 @@ fn examples(name: &str, root: &Path) -> Folder {
 }
 
 fn pages(root: &Path) -> impl Iterator<Item = PathBuf> {
-    let files = ["", "docs", "docs/guides", "docs/contributing"].map(|folder| root.join(folder).read_dir().unwrap());
-    files.into_iter().flatten().map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "md"))
+    let files =
+        ["", "docs", "docs/guides", "docs/contributing"].map(|folder| root.join(folder).read_dir().unwrap());
+    files
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|it| it == "md"))
 }
 
 #[test]
 fn each_link_leads_to_a_file_and_a_heading() {
     let anchor = |heading: &str| {
-        heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-").replace(|it: char| !it.is_alphanumeric() && it != '-', "")
+        heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|it: char| !it.is_alphanumeric() && it != '-', "")
     };
     for page in pages(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")) {
         let text = fs::read_to_string(&page).unwrap();
@@ -48,8 +58,16 @@ fn each_link_leads_to_a_file_and_a_heading() {
         for link in links.filter(|link| !link.starts_with("http")) {
             let (file, heading) = link.split_once('#').unwrap_or((link, ""));
             let target = fs::read(if file.is_empty() { page.clone() } else { page.with_file_name(file) });
-            let has_heading = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).lines().any(|line| line.starts_with('#') && anchor(line) == heading);
-            assert!(target.is_ok_and(|bytes| heading.is_empty() || has_heading(bytes)), "{}: {link}", page.display());
+            let has_heading = |bytes: Vec<u8>| {
+                String::from_utf8_lossy(&bytes)
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(
+                target.is_ok_and(|bytes| heading.is_empty() || has_heading(bytes)),
+                "{}: {link}",
+                page.display()
+            );
         }
     }
 }
@@ -63,7 +81,9 @@ fn each_example_succeeds() {
         let is_guide = page.parent().is_some_and(|folder| folder.ends_with("guides"));
         let commands = text.lines().filter_map(|line| {
             let in_table = line.strip_suffix("` |").and_then(|line| Some(line.split_once("| `umbrage ")?.1));
-            let indented = line.strip_prefix("    umbrage ").or_else(|| line.strip_prefix("    cargo run -p umbrage -- "));
+            let indented = line
+                .strip_prefix("    umbrage ")
+                .or_else(|| line.strip_prefix("    cargo run -p umbrage -- "));
             indented.or(in_table.filter(|_| is_guide))
         });
         // Brackets mark a synopsis. The language server has tests of its own.

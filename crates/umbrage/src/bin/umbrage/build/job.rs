@@ -84,7 +84,7 @@ impl JobCompiler {
         };
         Arguments::compile_variants(
             &all,
-            &Source::new(file.display().to_string(), bytes),
+            &Source::new(umbrage::files::portable_name(file), bytes),
             includes,
             |at, compilation, includes| {
                 compiled[at].inputs.extend_from_slice(&includes.inputs);

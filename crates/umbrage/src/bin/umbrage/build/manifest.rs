@@ -242,7 +242,7 @@ impl BuildPlan {
                 self.jobs.push(BuildJob {
                     file: file.clone(),
                     shared_flags: [common.len(), flags.len()],
-                    output: output.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into(),
+                    output: umbrage::files::portable_name(&output).into(),
                     flags: flags.iter().cloned().chain(own.map(str::to_owned)).collect(),
                 });
             }
