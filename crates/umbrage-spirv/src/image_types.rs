@@ -1,6 +1,7 @@
 //! The types and formats of images.
 
 use spirv::{Capability, Dim, ImageFormat, Op as Spv};
+use umbrage_base::Stage;
 use umbrage_interface::{Dimension, RegisterClass, Resource, ResourceKind, TexelType};
 
 use crate::emitter::SpirvEmitter;
@@ -49,7 +50,7 @@ impl SpirvEmitter<'_> {
 
     /// A storage image has no format, unless atomics, the source or DXC's conventions need one.
     pub(crate) fn storage_format(&mut self, resource: &Resource, usage: MemoryUse) -> ImageFormat {
-        match &resource.vulkan.image_format {
+        match resource.vulkan.image_format.as_ref().filter(|name| !usage.atomics || *name != "unknown") {
             _ if resource.kind != ResourceKind::RwTexture => ImageFormat::Unknown,
             Some(name) => image_format(name).unwrap_or_else(|| {
                 self.refuse(format_args!("the image format `{name}`"));
@@ -83,6 +84,32 @@ impl SpirvEmitter<'_> {
         };
         capabilities.into_iter().for_each(|pair| self.module.capability(pair[usize::from(is_storage)]));
         let format = self.storage_format(resource, usage);
+        let is_of_type = match format as u32 {
+            1..=20 => number == SpirvScalar::Float,
+            21..=29 => number == SpirvScalar::Sint,
+            30..=39 => number == SpirvScalar::Uint,
+            _ => true,
+        };
+        if !is_of_type {
+            self.refuse(format_args!("an image format that does not fit the type of `{}`", resource.name));
+        }
+        if usage.atomics
+            && !matches!(
+                format,
+                ImageFormat::Unknown
+                    | ImageFormat::R32f
+                    | ImageFormat::R32i
+                    | ImageFormat::R32ui
+                    | ImageFormat::R64ui
+            )
+        {
+            self.refuse(format_args!(
+                "atomics on `{}`, whose format is not one channel of 32 bits",
+                resource.name
+            ));
+        } else if is_attachment && self.stage != Stage::Pixel {
+            self.refuse("an input attachment outside a pixel shader");
+        }
         if matches!(format as u32, 6..=20 | 25..=29 | 34..=39) {
             self.module.capability(Capability::StorageImageExtendedFormats);
         }

@@ -52,8 +52,16 @@ impl SpirvEmitter<'_> {
                 }
             }
             Op::SetMeshCounts => {
-                let primitives = self.operand(operands[1]);
-                self.module.void(Spv::SetMeshOutputsEXT, &[first, primitives]);
+                // A count past the declared one is undefined in Direct3D, but as a constant it is invalid here.
+                let counts = [
+                    (operands[0], self.vertices(WhichSignature::Output)),
+                    (operands[1], self.vertices(WhichSignature::PatchConstant)),
+                ]
+                .map(|(count, most)| match self.function.constant(count) {
+                    Some(constant) if constant.bits[0] as u32 > most => self.module.uint(most),
+                    _ => self.operand(count),
+                });
+                self.module.void(Spv::SetMeshOutputsEXT, &counts);
             }
             Op::StoreIndices => {
                 let (ty, indices) = (self.ty(operands[1].ty()), self.mesh_indices());

@@ -179,3 +179,44 @@ fn only_an_empty_node_input_has_no_record() {
         assert_eq!(outcome("-T lib_6_8", &source).contains("error"), is_refused, "{input}");
     }
 }
+
+#[test]
+fn an_image_s_format_fits_its_type() {
+    for (format, part) in [("rgba8", "does not fit the type of `image`"), ("rgba8ui", "Rgba8ui")] {
+        let source = format!(
+            "[[vk::image_format(\"{format}\")]] RWBuffer<uint4> image; [numthreads(1, 1, 1)] void main() {{ image[0] = 1; }}"
+        );
+        assert_has("-T cs_6_0 -spirv", &source, part);
+    }
+}
+
+#[test]
+fn a_constant_count_of_vertices_is_clamped_for_vulkan() {
+    let source = "struct Vertex { float x : X; };
+        [outputtopology(\"line\")] [numthreads(1, 1, 1)] void main(out vertices Vertex corners[3]) { SetMeshOutputCounts(777, 0); }";
+    let listing = outcome("-T ms_6_5 -spirv -fspv-target-env=vulkan1.2", source);
+    let count =
+        listing.split_once("OpSetMeshOutputsEXT ").and_then(|(_, rest)| rest.split(' ').next()).unwrap();
+    assert!(
+        listing
+            .lines()
+            .any(|line| line.starts_with(&format!("{count} = OpConstant")) && line.ends_with(" 3")),
+        "{listing}"
+    );
+}
+
+#[test]
+fn an_image_with_atomics_has_one_channel_of_32_bits() {
+    for (format, part) in [("rgba16i", "atomics on `image`"), ("unknown", "R32i")] {
+        let source = format!(
+            "[[vk::image_format(\"{format}\")]] RWBuffer<int> image; [numthreads(1, 1, 1)] void main() {{ InterlockedAdd(image[0], 1); }}"
+        );
+        assert_has("-T cs_6_0 -spirv", &source, part);
+    }
+}
+
+#[test]
+fn only_a_pixel_shader_reads_an_input_attachment() {
+    let source = "[[vk::input_attachment_index(0)]] SubpassInput earlier; float4 main() : SV_Position { return earlier.SubpassLoad(); }";
+    assert_has("-T vs_6_0 -spirv", source, "outside a pixel shader");
+}
