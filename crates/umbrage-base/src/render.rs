@@ -161,7 +161,8 @@ impl<'a> Files<'a> for Excerpts<'a> {
     }
 
     fn line_number(&self, (file, _): Self::FileId, index: usize) -> Result<usize, Error> {
-        Ok(self.0[file].presumed_line(index).1)
+        // `#line` may give 0, which codespan cannot print.
+        Ok(self.0[file].presumed_line(index).1.max(1))
     }
 
     fn line_range(&self, (file, _): Self::FileId, index: usize) -> Result<Range<usize>, Error> {

@@ -220,3 +220,8 @@ fn only_a_pixel_shader_reads_an_input_attachment() {
     let source = "[[vk::input_attachment_index(0)]] SubpassInput earlier; float4 main() : SV_Position { return earlier.SubpassLoad(); }";
     assert_has("-T vs_6_0 -spirv", source, "outside a pixel shader");
 }
+
+#[test]
+fn an_error_may_be_on_line_0() {
+    assert_has("-T ps_5_0", "#line 0\nfloat main() : SV_Target { return two; }", "a(0,35): error X3004");
+}
